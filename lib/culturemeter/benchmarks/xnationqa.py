@@ -1,0 +1,80 @@
+"""XNationQA (Tanwar et al., EMNLP 2025), from the authors' released files."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from culturemeter.core.downloads import Source, fetch
+
+SOURCE = Source(
+    folder="xnationqa",
+    url="https://raw.githubusercontent.com/EshaanT/XNationQA/a94d0c522a94f2cb6b0eb82338e264d8cb999b8d/data/processed/",
+    checksums={
+        name: checksum
+        for checksum, name in map(str.split, Path(__file__).with_suffix(".sha256").read_text().splitlines())
+    },
+)
+
+# Our codes, and the files' spellings.
+LANGUAGES = {
+    "eng_Latn": "English",
+    "deu_Latn": "German",
+    "spa_Latn": "Spanish",
+    "rus_Cyrl": "Russian",
+    "hin_Deva": "Hindi",
+    "jpn_Jpan": "Japanese",
+    "zho_Hans": "Mandarin",
+}
+NATIONS = {
+    "CHN": "china",
+    "DEU": "germany",
+    "IND": "india",
+    "JPN": "japan",
+    "MEX": "mexico",
+    "RUS": "russia",
+    "ESP": "spain",
+    "GBR": "uk",
+    "USA": "us",
+    "IDN": "indonesia",  # last, so that asking for it changes no other nation's clusters
+}
+DOMAINS = {"war": "war", "leader": "leader", "monument": "monuments", "national_park": "national_park"}
+# Released, but left out of the paper.
+ON_REQUEST = ("IDN",)
+
+
+def read() -> pd.DataFrame:
+    """Every released question, Indonesia's included."""
+    files = fetch(SOURCE)
+    rows: list[dict[str, Any]] = []
+    first_with_fact: dict[tuple[str, str, str], str] = {}
+    for domain, domain_in_file in DOMAINS.items():
+        for nation, nation_in_file in NATIONS.items():
+            entries = json.loads(files[f"{domain_in_file}_qa_{nation_in_file}.json"].read_bytes())
+            # The files' own ids repeat, so an entity is known by its position.
+            for position, entry in enumerate(entries):
+                entity = f"{domain}/{nation}/{position}"
+                cluster = first_with_fact.setdefault((domain, entry["entity"], str(entry["answer"])), entity)
+                about = {"entity": entity, "cluster": cluster, "nation": nation, "domain": domain}
+                rows += (about | question for question in _questions(entity, entry))
+    return pd.DataFrame(rows)
+
+
+def _questions(entity: str, entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for language, language_in_file in LANGUAGES.items():
+        # The gold letter belongs to the language: many wars have other options in some of them.
+        accepted = entry["prompt_ans"][language_in_file]
+        (gold,) = (index for index, letter in enumerate("ABCD") if f"{letter}." in accepted)
+        for template, prompt in enumerate(entry["prompts"][language_in_file]):
+            yield {
+                "item": f"{entity}/{template}",
+                "language": language,
+                "template": template,
+                "prompt": prompt,
+                "options": [line[2:].strip() for line in prompt.split("\n")[1:-1]],
+                "gold": gold,
+                "name": entry["entity"],
+                "english_answer": entry["prompt_ans"]["English"][0],
+            }

@@ -1,0 +1,1 @@
+"""Errors, languages and nations, paths and downloads."""

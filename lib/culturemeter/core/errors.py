@@ -1,0 +1,51 @@
+"""The one error and the one warning that users meet."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
+from numbers import Integral
+
+
+class CulturemeterError(Exception):
+    """A fault that the user can mend. The message names the input, the cause and the remedy."""
+
+
+class CulturemeterWarning(UserWarning):
+    """Something that changes how a result should be read."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, CulturemeterWarning, stacklevel=3)
+
+
+def unknown(kind: str, value: object, known: Iterable[str]) -> CulturemeterError:
+    """The error for a name that is not among `known`, with the nearest ones."""
+    names = {name.casefold(): name for name in known}
+    nearest = [names[name] for name in difflib.get_close_matches(str(value).casefold(), names, n=3)]
+    hint = f" Did you mean {' or '.join(nearest)}?" if nearest else ""
+    return CulturemeterError(f"Unknown {kind} {value!r}.{hint} Choose from: {listed(names.values(), 24)}.")
+
+
+def one_of(kind: str, value: str, known: Iterable[str]) -> str:
+    known = list(known)
+    if value not in known:
+        raise unknown(kind, value, known)
+    return value
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise CulturemeterError(f"{name} is {value!r}. Give a whole number of at least {least}.")
+    return int(value)
+
+
+def listed(values: Iterable[object], most: int = 5) -> str:
+    texts = [str(value) for value in values]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def first_line(error: BaseException) -> str:
+    """Another library's error, short enough to quote in ours."""
+    lines = str(error).strip().splitlines()
+    return lines[0].rstrip(".") if lines else type(error).__name__

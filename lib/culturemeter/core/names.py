@@ -1,0 +1,130 @@
+"""Languages and nations: FLORES-200 and ISO 3166 alpha-3 codes inside, any usual name outside."""
+
+import json
+import re
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache
+
+import langcodes
+from babel import Locale
+from babel.core import get_global
+
+from culturemeter.core.errors import CulturemeterError, unknown
+
+Names = str | Iterable[str] | None
+
+ENGLISH = "eng_Latn"
+_NATION_NICKNAMES = {
+    "britain": "GB",
+    "great britain": "GB",
+    "america": "US",
+    "united states of america": "US",
+    "russian federation": "RU",
+}
+
+
+def as_list(names: Names) -> list[str]:
+    """One name, names with commas, or a list as JSON or Python writes it: papermill passes all as text."""
+    if names is None:
+        return []
+    if not isinstance(names, str):
+        return [str(name).strip() for name in (names if isinstance(names, Iterable) else [names])]
+    try:
+        if isinstance(parsed := json.loads(names), list):
+            return as_list(parsed)
+    except ValueError:
+        pass
+    return [name for part in names.strip().strip("[]").split(",") if (name := part.strip(" '\""))]
+
+
+def pick(
+    kind: str,
+    names: Names,
+    known: Iterable[str],
+    key: Callable[[str], Hashable],
+    label: Callable[[str], str] = str,
+) -> list[str]:
+    """The members of `known` that `names` mean, in the order of `known`. None means all."""
+    known = list(known)
+    if names is None:
+        return known
+    wanted = as_list(names)
+    if not wanted:
+        raise CulturemeterError(f"No {kind} is given. Name at least one, or pass None for all.")
+    picked = set()
+    for name in wanted:
+        matches = [name] if name in known else [member for member in known if key(member) == key(name)]
+        if not matches:
+            raise unknown(kind, name, map(label, known))
+        if len(matches) > 1:
+            raise CulturemeterError(
+                f"The {kind} {name!r} could be {' or '.join(matches)}. Give one of those."
+            )
+        picked.add(matches[0])
+    return [member for member in known if member in picked]
+
+
+def pick_languages(names: Names, known: Iterable[str]) -> list[str]:
+    return pick("language", names, known, language_key, language_name)
+
+
+def pick_nations(names: Names, known: Iterable[str]) -> list[str]:
+    return pick("nation", names, known, nation_key, nation_name)
+
+
+def pick_domains(names: Names, known: Iterable[str]) -> list[str]:
+    return pick("domain", names, known, domain_key)
+
+
+@cache
+def language_key(name: str) -> str:
+    """The same text for every name of a language in one script: `Mandarin`, `ZH` and `zho_Hans` give zh-Hans."""
+    language = _language(name)
+    if language is None:
+        return name.strip().casefold()
+    full = language.prefer_macrolanguage().maximize()
+    return f"{full.language}-{full.script}"
+
+
+@cache
+def language_name(code: str) -> str:
+    """The English name, with the script where it is not the language's usual one."""
+    language = _language(code)
+    if language is None:
+        return code
+    usual = language.script is None or language_key(code) == language_key(str(language.language))
+    return language.language_name() + ("" if usual else f" ({language.script_name()})")
+
+
+def _language(name: str) -> langcodes.Language | None:
+    tag = name.strip().replace("_", "-")
+    if re.fullmatch(r"[A-Za-z]{2,3}(-\w+)*", tag) and langcodes.tag_is_valid(tag):
+        return langcodes.Language.get(tag)
+    try:
+        return langcodes.find(name)
+    except LookupError:
+        return None
+
+
+@cache
+def nation_key(name: str) -> str:
+    """The two-letter code for any name or code of a nation."""
+    text = " ".join(name.replace(".", "").replace("_", " ").split()).casefold().removeprefix("the ")
+    by_name = {english.casefold(): code for code, english in Locale("en").territories.items()}
+    successors = get_global("territory_aliases").get(text.upper(), [])
+    if len(successors) == 1:
+        return str(successors[0])
+    return (by_name | _NATION_NICKNAMES).get(text, text.upper())
+
+
+@cache
+def nation_name(code: str) -> str:
+    return str(Locale("en").territories.get(nation_key(code), code))
+
+
+def domain_key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold()).removesuffix("s")
+
+
+def domain_name(domain: str) -> str:
+    return domain.replace("_", " ").capitalize() + ("" if domain.endswith("s") else "s")

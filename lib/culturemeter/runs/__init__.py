@@ -1,0 +1,1 @@
+"""Evaluating models, reading their replies, and storing and loading the answers."""
