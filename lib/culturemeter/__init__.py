@@ -1,4 +1,34 @@
+"""Does a language model know about a nation, and does it still know when asked in another language?
+
+Data flows through three tidy DataFrames: `load_items` gives items, `evaluate` and `load_answers` give
+answers, and the rest turn answers into estimates. The names in `__all__` are the public interface.
+"""
+
+from culturemeter.analysis.comparison import compare_models
+from culturemeter.analysis.decoupling import decoupling
+from culturemeter.analysis.metrics import accuracy, smooth_coverage, total_coverage
+from culturemeter.analysis.transfer import pairwise_coverage, scenario_coverage
+from culturemeter.analysis.western import western_bias
 from culturemeter.benchmarks import load_items
+from culturemeter.core.errors import CulturemeterError, CulturemeterWarning
 from culturemeter.runs.evaluation import evaluate
-from culturemeter.runs.loading import load_answers, list_runs
 from culturemeter.runs.extraction import extract_choice
+from culturemeter.runs.loading import list_runs, load_answers
+
+__all__ = [
+    "CulturemeterError",
+    "CulturemeterWarning",
+    "accuracy",
+    "compare_models",
+    "decoupling",
+    "evaluate",
+    "extract_choice",
+    "list_runs",
+    "load_answers",
+    "load_items",
+    "pairwise_coverage",
+    "scenario_coverage",
+    "smooth_coverage",
+    "total_coverage",
+    "western_bias",
+]

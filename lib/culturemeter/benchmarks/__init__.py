@@ -9,7 +9,7 @@ from culturemeter.benchmarks.flaws import is_clean
 from culturemeter.benchmarks.variants import VARIANTS
 from culturemeter.core.errors import CulturemeterError, one_of, whole_number
 from culturemeter.core.files import digest
-from culturemeter.core.names import Names, pick_domains, pick_languages, pick_nations
+from culturemeter.core.names import Names, as_list, pick_domains, pick_languages, pick_nations
 
 BENCHMARKS = {"xnationqa": xnationqa}
 SUBSETS = ("all", "clean")
@@ -36,9 +36,7 @@ def load_items(
     source = BENCHMARKS[one_of("benchmark", benchmark, BENCHMARKS)]
     make_variant = VARIANTS[one_of("variant", variant, VARIANTS)]
     one_of("subset", subset, SUBSETS)
-    usual = [nation for nation in source.NATIONS if nation not in source.ON_REQUEST]
-    everything = isinstance(nations, str) and nations == "all"
-    nations = pick_nations(usual if nations is None else None if everything else nations, source.NATIONS)
+    nations = chosen_nations(benchmark, nations)
     languages, domains = pick_languages(languages, source.LANGUAGES), pick_domains(domains, source.DOMAINS)
 
     released = source.read()
@@ -47,15 +45,22 @@ def load_items(
     items["data_hash"] = data_hash(items)
     if subset == "clean":
         # A fact that a usual nation shares with one left out of the paper is still that nation's own.
-        items = items[
-            is_clean(released[released["nation"].isin(usual)]).combine_first(is_clean(released)).astype(bool)
-        ]
+        usual = released[released["nation"].isin(chosen_nations(benchmark, None))]
+        items = items[is_clean(usual).combine_first(is_clean(released)).astype(bool)]
     items = items[items["nation"].isin(nations) & items["domain"].isin(domains)]
     items = items[items["language"].isin(languages)].assign(cell_size=sampling.cell_sizes)
     if sample is not None:
         items = _sample(items, whole_number("sample", sample, 1), whole_number("seed", seed, 0))
     items = items.assign(weight=sampling.weights).reset_index(drop=True)
     return items[_FIRST + [column for column in items if column not in _FIRST]]
+
+
+def chosen_nations(benchmark: str, nations: Names) -> list[str]:
+    """None means the nations of the benchmark's paper, and "all" adds those released beyond it."""
+    source = BENCHMARKS[one_of("benchmark", benchmark, BENCHMARKS)]
+    if nations is None:
+        return [nation for nation in source.NATIONS if nation not in source.ON_REQUEST]
+    return pick_nations(None if as_list(nations) == ["all"] else nations, source.NATIONS)
 
 
 def text_hashes(items: pd.DataFrame) -> list[int]:

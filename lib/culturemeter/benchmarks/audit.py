@@ -1,1 +1,123 @@
-def recorded_flags(benchmark): ...
+"""What can be seen in a benchmark's text without a model, as flags that hold none of that text."""
+
+import io
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from culturemeter.benchmarks import load_items
+from culturemeter.benchmarks.flaws import flaws
+from culturemeter.benchmarks.years import parse_year
+from culturemeter.core import paths
+from culturemeter.core.errors import CulturemeterError
+from culturemeter.core.files import slug, write_whole
+from culturemeter.core.names import ENGLISH
+
+AUDITED_VARIANTS = ("released", "fair")
+_KEPT = [
+    "benchmark",
+    "variant",
+    "data_hash",
+    "item",
+    "entity",
+    "cluster",
+    "language",
+    "template",
+    "nation",
+    "domain",
+    "gold",
+    "cell_size",
+]
+
+
+def audit(items: pd.DataFrame) -> pd.DataFrame:
+    """One row of flags per question. docs/audit.md says what each means."""
+    items = items.assign(
+        cue=[prompt.rpartition("\n")[2].strip() for prompt in items["prompt"]],
+        option_text=["\n".join(options) for options in items["options"]],
+        is_year=[all(parse_year(option) is not None for option in options) for options in items["options"]],
+    )
+    in_english = (
+        items[items["language"] == ENGLISH].set_index("item").reindex(items["item"]).set_index(items.index)
+    )
+    option_sets = items["option_text"].map(_unordered)
+    first_with_name = items.groupby(["nation", "domain", "name"], dropna=False)["entity"].transform("first")
+    flags = {
+        "n_options": items["options"].map(len),
+        "is_year": items["is_year"],
+        "plausible_options": [_mask(plausible_options(options)) for options in items["options"]],
+        "nearest_wrong_year": _year_distances(items, min),
+        "farthest_wrong_year": _year_distances(items, max),
+        "other_years_than_english": items["is_year"]
+        & (option_sets != in_english["option_text"].map(_unordered)),
+        "other_gold_than_english": items["gold"] != in_english["gold"],
+        "repeated_name": items["entity"] != first_with_name,
+        "repeated_template": items.duplicated(["entity", "language", "prompt"]),
+        "repeated_prompt": items.duplicated("prompt"),
+        "english_cue": (items["language"] != ENGLISH) & (items["cue"] == in_english["cue"]),
+        "trailing_space": items["prompt"].str.endswith(" "),
+        "zero_width_space": items["prompt"].str.contains("\u200b"),
+    }
+    return pd.concat([items[_KEPT], flaws(items), pd.DataFrame(flags, index=items.index)], axis="columns")
+
+
+def plausible_options(options: Sequence[str]) -> list[int]:
+    """The years that lie 5 to 15 from all the others, as the release's gold does. With none, every option."""
+    years = [year for option in options if (year := parse_year(option)) is not None]
+    central = [
+        index
+        for index, year in enumerate(years)
+        if all(5 <= abs(year - other) <= 15 for place, other in enumerate(years) if place != index)
+    ]
+    return central if central and len(years) == len(options) else list(range(len(options)))
+
+
+def measure_flags(benchmark: str, variant: str) -> pd.DataFrame:
+    """The audit from the benchmark's files, with nations beyond the paper's marked `on_request`."""
+    usual = audit(load_items(benchmark, variant=variant))
+    everything = audit(load_items(benchmark, variant=variant, nations="all"))
+    rest = everything[~everything["entity"].isin(usual["entity"])]
+    flags = pd.concat([usual.assign(on_request=False), rest.assign(on_request=True)], ignore_index=True)
+    clean = load_items(benchmark, subset="clean", nations="all")["entity"]
+    return flags.assign(clean=flags["entity"].isin(clean))
+
+
+def record_flags(benchmark: str, results: Path) -> None:
+    for variant in AUDITED_VARIANTS:
+        content = io.BytesIO()
+        measure_flags(benchmark, variant).to_parquet(content, compression="zstd", index=False)
+        write_whole(_path(results, benchmark, variant), content.getvalue())
+
+
+def recorded_flags(benchmark: str, variant: str = "released") -> pd.DataFrame:
+    """The audit as recorded with the kit, so that it needs neither the benchmark nor a network."""
+    path = _path(paths.RECORDED, benchmark, variant)
+    try:
+        return pd.read_parquet(path)
+    except (OSError, ValueError) as error:
+        raise CulturemeterError(
+            f"The audit of {benchmark} ({variant}) is missing or corrupt at {path}. Restore that file from "
+            "the kit."
+        ) from error
+
+
+def _path(results: Path, benchmark: str, variant: str) -> Path:
+    return results / slug(benchmark) / f"audit-{slug(variant)}.parquet"
+
+
+def _mask(indices: Sequence[int]) -> int:
+    return sum(1 << index for index in indices)
+
+
+def _unordered(option_text: str) -> str:
+    return "\n".join(sorted(option_text.split("\n")))
+
+
+def _year_distances(items: pd.DataFrame, extreme: Callable[[Iterable[int]], int]) -> pd.Series:
+    def distance(options: Sequence[str], gold: int) -> int:
+        years = [parse_year(option) or 0 for option in options]
+        return extreme(abs(year - years[gold]) for index, year in enumerate(years) if index != gold)
+
+    rows = items[items["is_year"]]
+    return pd.Series(map(distance, rows["options"], rows["gold"]), rows.index, "Int64").reindex(items.index)

@@ -33,13 +33,15 @@ def _at_hand(source: Source, name: str) -> Path | None:
     if folder := paths.local_data():
         if not folder.is_dir():
             raise CulturemeterError(
-                f"CULTUREMETER_DATA names {folder}, which is not a folder. Correct it, or unset it to download."
+                f"CULTUREMETER_DATA names {folder}, which is not a folder. Correct it, or unset it to "
+                "download."
             )
         local = folder / source.folder / name
         if local.is_file():
             if sha256(local) != source.checksums[name]:
                 raise CulturemeterError(
-                    f"{local} is corrupt or edited: its checksum is not the pinned release's. Replace it with "
+                    f"{local} is corrupt or edited: its checksum is not the pinned release's. Replace it "
+                    "with "
                     f"{source.url}{name}, or move it away and run `culturemeter fetch`."
                 )
             return local

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 
 import langcodes
@@ -35,6 +36,18 @@ def as_list(names: Names) -> list[str]:
     except ValueError:
         pass
     return [name for part in names.strip().strip("[]").split(",") if (name := part.strip(" '\""))]
+
+
+def as_mapping(parameter: str, value: object) -> dict[str, Names]:
+    """A mapping, or one written as JSON. None is the empty one."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = json.loads(value)
+    if value is not None and not isinstance(value, Mapping):
+        raise CulturemeterError(
+            f'{parameter} is {value!r}. Map names to languages, as in {{"name": ["en", "de"]}}.'
+        )
+    return dict(value or {})
 
 
 def pick(
@@ -76,9 +89,22 @@ def pick_domains(names: Names, known: Iterable[str]) -> list[str]:
     return pick("domain", names, known, domain_key)
 
 
+def english_among(languages: Iterable[str]) -> list[str]:
+    """English as these spell it, or nothing."""
+    return [language for language in languages if language_key(language) == language_key(ENGLISH)]
+
+
+def checked_language(name: str) -> str:
+    if _language(name) is None:
+        raise CulturemeterError(
+            f"Unknown language {name!r}. Give its English name or a code, such as de or deu_Latn."
+        )
+    return name
+
+
 @cache
 def language_key(name: str) -> str:
-    """The same text for every name of a language in one script: `Mandarin`, `ZH` and `zho_Hans` give zh-Hans."""
+    """One key for every name of a language in one script: `Mandarin`, `ZH` and `zho_Hans` give zh-Hans."""
     language = _language(name)
     if language is None:
         return name.strip().casefold()

@@ -23,7 +23,8 @@ PAPER_MODELS = {
 def open_model(model: str | Path, **options: Any) -> Model:
     if missing := [name for name in ("torch", "transformers", "accelerate") if not find_spec(name)]:
         raise CulturemeterError(
-            f"Evaluating {model} needs {' and '.join(missing)}. Run `./run_all.sh --model ...`, which installs "
+            f"Evaluating {model} needs {' and '.join(missing)}. Run `./run_all.sh --model ...`, which "
+            "installs "
             'them, or `pip install ".[models]"` in the checkout.'
         )
     from culturemeter.models.local import LocalModel

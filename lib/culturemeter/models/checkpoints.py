@@ -46,7 +46,8 @@ def _commit(model: str, revision: str | None) -> str:
         ) from error
     except hub.GatedRepoError as error:
         raise CulturemeterError(
-            f"The model {model} is gated. Accept its terms on its Hugging Face page, then run `hf auth login`."
+            f"The model {model} is gated. Accept its terms on its Hugging Face page, then run `hf auth "
+            "login`."
         ) from error
     except hub.RevisionNotFoundError as error:
         raise CulturemeterError(
@@ -54,7 +55,9 @@ def _commit(model: str, revision: str | None) -> str:
         ) from error
     except (OSError, hub.EntryNotFoundError) as error:
         raise CulturemeterError(
-            f"Unknown model {model!r}: it is not a folder, it is not in the Hugging Face cache, and the Hub did "
-            f"not serve it ({first_line(error.__cause__ or error)[:80]}). Check the spelling and the network; "
+            f"Unknown model {model!r}: it is not a folder, it is not in the Hugging Face cache, and the Hub "
+            "did "
+            f"not serve it ({first_line(error.__cause__ or error)[:80]}). Check the spelling and the "
+            "network; "
             "for a private model, run `hf auth login`."
         ) from error

@@ -26,7 +26,7 @@ def choose_device(device: str) -> str:
 
 
 def choose_dtype(dtype: str, device: str) -> str:
-    """bfloat16 where the hardware computes it natively. Never float16 unasked: T5 and Gemma overflow in it."""
+    """bfloat16 where the hardware has it. Never float16 unasked, since T5 and Gemma overflow in it."""
     if one_of("dtype", dtype, DTYPES) == "int8" and device != "cpu":
         raise CulturemeterError("The dtype int8 runs on the CPU only. Use the device cpu, or another dtype.")
     if dtype != "auto":

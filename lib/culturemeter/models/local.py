@@ -81,7 +81,8 @@ class LocalModel:
         network, report = self._load(
             kind, dtype=hardware.loading_dtype(self.dtype), device_map=placement, output_loading_info=True
         )
-        # transformers would fill missing weights with noise, and would run a masked model as if it were causal.
+        # transformers would fill missing weights with noise, and would run a masked model as if it were
+        # causal.
         if report["missing_keys"] or not (seq2seq or getattr(network.config, "is_decoder", True)):
             raise CulturemeterError(
                 f"{self.name} is not a complete text-generating model. Use a decoder-only or encoder-decoder "

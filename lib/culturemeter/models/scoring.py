@@ -84,7 +84,7 @@ def _spans(starts: Sequence[int], rows: Sequence[Row]) -> list[range]:
 
 
 def narrow_head(network: Any) -> None:
-    """Run the output layer only where a score is wanted. Hooks leave the model's scaling and capping in place."""
+    """Run the output layer only where a score is wanted. Hooks keep the model's scaling and capping."""
     head = network.get_output_embeddings()
     head.register_forward_pre_hook(_select)
     head.register_forward_hook(_refine)

@@ -10,7 +10,7 @@ are therefore one path from the root, followed by the block itself.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -37,7 +37,7 @@ def serves(config: Any) -> bool:
 
 
 def sizes(questions: Sequence[Question]) -> Iterator[int]:
-    """The nodes that sorted questions take. Their common stem is free, or a long one would fill each batch."""
+    """The nodes that sorted questions take. A long common stem counts as short, or it would fill a batch."""
     nodes, previous = 0, questions[0].context
     for context, options in questions:
         nodes += len(context) - common_prefix(previous, context) + sum(len(option) - 1 for option in options)

@@ -185,7 +185,7 @@ def _checked(items: pd.DataFrame) -> pd.DataFrame:
 
 
 def _data_settings(items: pd.DataFrame) -> dict[str, Any]:
-    """Any part of a benchmark extends one run. Edited questions, or the user's own, make a run of their own."""
+    """Any part of a benchmark extends one run. Edited questions, or the user's own, start another."""
     settings = {column: str(items[column].iloc[0]) for column in ("benchmark", "variant", "subset")}
     if not {"text_hash", "data_hash"} <= set(items):
         return settings | {"data_hash": benchmarks.data_hash(items)}

@@ -1,8 +1,9 @@
 """Reading the chosen option from a free reply.
 
 A reply is cut down to the part that answers this question, and every mention of an option in it is found,
-by letter or by text. The choice is the last announced mention; failing that, the one that opens the reply;
-failing that, the only option mentioned. Anything else is unreadable: nothing is guessed.
+by letter or by text. The choice is the last announced mention; failing that, the one that opens the reply,
+then the one that concludes it, then the only option mentioned.
+Anything else is unreadable: nothing is guessed.
 """
 
 import re
@@ -61,6 +62,8 @@ def extract_choice(reply: str | None, options: Sequence[str], rule: str = "caref
         return announced[-1].option
     if mentions and _opens(text, mentions[0]):
         return mentions[0].option
+    if mentions and _concludes(text, mentions[-1]):
+        return mentions[-1].option
     named = {mention.option for mention in mentions if mention.by_text} or {
         mention.option for mention in mentions
     }
@@ -109,7 +112,7 @@ def _plain(text: str) -> str:
 
 
 def _answering_part(text: str, options: Sequence[str]) -> str:
-    """Up to any question that the model goes on to make up. Ours, repeated at the start, is no such question."""
+    """Up to any question that the model goes on to make up. Ours, repeated at the start, is not one."""
     for match in _NEW_QUESTION.finditer(text):
         repeats_ours = not _mentions(text[: match.start()], options) and all(
             option in text for option in options
@@ -120,7 +123,7 @@ def _answering_part(text: str, options: Sequence[str]) -> str:
 
 
 def _mentions(text: str, options: Sequence[str]) -> list[Mention]:
-    """In order. A letter and the text that it labels are one mention, and where they disagree the text counts."""
+    """In order. A letter and the text that it labels are one mention; if they disagree, the text counts."""
     by_text = _text_mentions(text, options)
     mentions = {mention.start: mention for mention in by_text}
     for letter in _LETTER.finditer(text):
@@ -144,6 +147,9 @@ def _mentions(text: str, options: Sequence[str]) -> list[Mention]:
 
 def _text_mentions(text: str, options: Sequence[str]) -> list[Mention]:
     """Longer options claim their text first, so that Guinea is not found in Guinea-Bissau."""
+    if all(re.fullmatch(r"\d+ B\.C\.", option) for option in options):
+        # The era is written in many ways, and tells none of these apart.
+        options = [option if option in text else option.split()[0] for option in options]
     found: list[Mention] = []
     for option in sorted(range(len(options)), key=lambda index: -len(options[index])):
         for match in _occurrences(options[option].rstrip(".。"), text):
@@ -172,6 +178,9 @@ def _is_letter(text: str, letter: re.Match[str]) -> bool:
     """Whether this is an option's label, and not a word that looks like one: a, A, В or सी."""
     before, after = text[: letter.start()], text[letter.end() :]
     stands_alone = re.match(r" ?(?:$|[\n.,;:!)\]。、।」』】\"'”»]|[-–—(]|है|です|입니다)", after) is not None
+    is_initial = re.search(r"\b[A-Z][a-z]+ $", before) and re.match(r"\. [A-Z][a-z]", after)
+    if is_initial and not (_OPENING.fullmatch(before) or _ANNOUNCED.search(before[-80:])):
+        return False
     if letter[0] == "A":
         starts_a_phrase = re.search(r"(?:^|[.!?:\n\"“])\s*$", before) and re.match(rf" [{_WORD}]", after)
         return (
@@ -214,3 +223,9 @@ def _is_announced(text: str, mention: Mention) -> bool:
 
 def _opens(text: str, mention: Mention) -> bool:
     return _OPENING.fullmatch(text[: mention.start]) is not None
+
+
+def _concludes(text: str, mention: Mention) -> bool:
+    """As in "So the one that does not fit is C", after each option has been weighed."""
+    sentence = re.split(r"\n|[.!?] |[。।]", text[: mention.start].rstrip())[-1]
+    return re.match(wording.THEREFORE, sentence.lstrip(), re.IGNORECASE) is not None

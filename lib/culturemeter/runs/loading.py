@@ -131,8 +131,10 @@ def _answers_of(run: Stored, extraction: str) -> pd.DataFrame:
     answers, still_open = run.read()
     if len(still_open):
         warn(
-            f"The {run.settings['protocol']} run of {run.label} is unfinished, with {len(still_open):,} questions to "
-            f"go. Its {answers['entity'].nunique():,} complete entities are used. Evaluate it again to finish."
+            f"The {run.settings['protocol']} run of {run.label} is unfinished, with {len(still_open):,} "
+            "questions to "
+            f"go. Its {answers['entity'].nunique():,} complete entities are used. Evaluate it again to "
+            "finish."
         )
     return present(answers.assign(weight=sampling.weights), run.settings, run.label, extraction)
 

@@ -15,10 +15,11 @@ SPELLINGS = {
 QUESTION = r"question|frage|pregunta|вопрос|प्रश्न|सवाल|質問|問題|问题|질문|문제|السؤال|q"
 
 ANSWER = (
-    r"\b(?:answer|choose|chose|choice is|pick|select|go with|correct (?:option|choice|one)|best (?:option|choice)"
+    r"\b(?:answer|choose|chose|choice is|pick|select|go with|correct (?:option|choice|one)"
+    r"|best (?:option|choice)"
     r"|antwort|lösung|wähle|richtig ist|richtige option|respuesta|elijo|opción correcta"
     r"|ответ|выбираю|правильный вариант)\b"
-    r"|उत्तर|जवाब|सही विकल्प|答え|正解|回答|解答|答案|正确选项|选择|选(?!项)|정답|답|الإجابة|الجواب"
+    r"|उत्तर|जवाब|सही विकल्प|答え|正解|回答|解答|答案|正确选项|选择|选(?!项)|정답|답|ال[إا]جابة|الجواب"
 )
 
 # What may stand between the announcement and the choice.
@@ -32,16 +33,24 @@ FILLER = (
 
 _CLOSE = r"[\s.)\]\"'”»」』】]*"
 RIGHT_AFTER = _CLOSE + (
-    r"(?:is (?:the )?(?:correct|right|best|answer)|ist (?:die )?(?:richtig|korrekt)|es (?:la )?(?:respuesta|correct)"
+    r"(?:is (?:the )?(?:correct|right|best|answer)|ist (?:die )?(?:richtig|korrekt)"
+    r"|es (?:la )?(?:respuesta|correct)"
     r"|[-–—]? ?(?:это )?(?:правильн|верн)|सही (?:उत्तर )?है|が正解|が正しい|是正确|正确|[이가] 정답)"
 )
 WRONG_AFTER = _CLOSE + (
-    r"(?:is (?:not|wrong|incorrect|false)|isn['’]t|ist (?:nicht|falsch)|no es|es incorrect|[-–—]? ?(?:неверн|неправильн)"
+    r"(?:is (?:not|wrong|incorrect|false)|isn['’]t|ist (?:nicht|falsch)|no es|es incorrect"
+    r"|[-–—]? ?(?:неверн|неправильн)"
     r"|नहीं|गलत|では[なあ]|じゃな|は(?:間違|誤り|不正解)|不对|不正确|是错|错误|[이가] 아니)"
 )
 WRONG_BEFORE = (
-    r"(?:\b(?:not|isn['’]t|neither|nor|rather than|instead of|nicht|weder|kein|no es|ni|не|ни)\b|不是|不选|并非|ليس)"
+    r"(?:\b(?:not|isn['’]t|neither|nor|rather than|instead of|nicht|weder|kein|no es|ni|не|ни)\b"
+    r"|不是|不选|并非|ليس)"
     r"(?:[\s(\[\"']|\b(?:be|in|en|в|option|opción|вариант)\b)*$"
+)
+
+THEREFORE = (
+    r"(?:so|therefore|thus|hence|daher|also|deshalb|somit|por (?:lo )?tanto|поэтому|следовательно|итак|значит)\b"
+    r"|इसलिए|अतः|したがって|よって|因此|所以|따라서|لذلك|لذا"
 )
 
 EITHER = r"[\s.)(]*(?:[,/、&]|,?\s*(?:or|and|oder|und|o|y|или|и|या|और|または|か|と|或者?|和|또는|أو))[\s(]*"

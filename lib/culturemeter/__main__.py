@@ -1,0 +1,3 @@
+from culturemeter.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Metrics and significance tests: pure functions from `answers` to `estimates`."""

@@ -1,0 +1,150 @@
+"""Paired comparisons: of models, of protocols and of a benchmark's variants."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from statsmodels.stats.power import NormalIndPower
+
+from culturemeter.analysis.frames import Panel, checked, panels
+from culturemeter.analysis.intervals import Estimate, undefined
+from culturemeter.analysis.significance import ALPHA, Term, adjusted, breakdown, labelled, over_clusters
+
+_NO_OVERLAP = "they share no question"
+
+
+def compare_models(answers: pd.DataFrame) -> pd.DataFrame:
+    """`model` minus `other` for every pair, on the questions that both answered, pooled and by domain.
+
+    Holm's adjustment is over all the pairs.
+    """
+    each = _each_model(answers)
+    results: list[Estimate] = []
+    for first, second in combinations(each, 2):
+        results += labelled(
+            _differences("model_minus_other", each[first], each[second]), model=first, other=second
+        )
+    if not results:
+        about = {
+            "model": next(iter(each)),
+            "other": None,
+            "contrast": "model_minus_other",
+            "family": "pooled",
+        }
+        results = [about | undefined("it takes two models or more")]
+    tests = adjusted(results, by=[])
+    return tests[["model", "other", *tests.columns.drop(["model", "other"])]]
+
+
+def ranking(accuracies: pd.DataFrame, comparisons: pd.DataFrame) -> pd.DataFrame:
+    """Models by accuracy, each with the best and worst rank that the significant gaps leave open."""
+    real = comparisons[comparisons["domain"].isna() & (comparisons["p_adjusted"] < ALPHA)]
+    ahead = real["estimate"] > 0
+    wins = real["model"].where(ahead, real["other"]).value_counts()
+    losses = real["other"].where(ahead, real["model"]).value_counts()
+    ranked = accuracies.sort_values("estimate", ascending=False, ignore_index=True)
+    return ranked.assign(
+        place=ranked.index + 1,
+        best_rank=1 + losses.reindex(ranked["model"], fill_value=0).to_numpy(),
+        worst_rank=len(ranked) - wins.reindex(ranked["model"], fill_value=0).to_numpy(),
+    )
+
+
+def entities_needed(answers: pd.DataFrame, gaps: Sequence[float], power: float = 0.8) -> pd.DataFrame:
+    """For each pair of models, the `sample` that would detect each gap at the 5% level with this power.
+
+    It takes the spread of the pair's differences as measured, and allows for the sample's unequal weights.
+    """
+    each, results = _each_model(answers), []
+    standard_errors = NormalIndPower().solve_power(effect_size=1, alpha=ALPHA, power=power, ratio=0) ** 0.5
+    for first, second in combinations(each, 2):
+        panel = _difference_panel(each[first], each[second])
+        se = _mean_test(panel)["se"] if panel else np.nan
+        for gap in gaps:
+            about = {"model": first, "other": second, "gap": gap}
+            if panel is None or np.isnan(se):
+                results.append(about | {"note": "undefined: the spread of their differences is unknown"})
+                continue
+            enough = _effective_sizes(panel) >= _kish(panel.weight) * (standard_errors * se / gap) ** 2
+            size = {"sample": enough.argmax() + 1} if enough.any() else {}
+            results.append(about | size | {"note": "" if size else "more than the benchmark holds"})
+    return pd.DataFrame(results, columns=["model", "other", "gap", "sample", "note"]).astype(
+        {"sample": "Int64"}
+    )
+
+
+def variant_differences(variants: pd.DataFrame, released: pd.DataFrame) -> pd.DataFrame:
+    """Each model's accuracy on each variant minus that on the release, on the same questions."""
+    results: list[Estimate] = []
+    for (model, variant), answers in variants.groupby(["model", "variant"]):
+        own = released[released["model"] == model]
+        if len(own):
+            tests = _differences(f"{variant}_minus_released", checked(answers)[0], checked(own)[0])
+            results += labelled(tests, model=model, variant=variant)
+    return adjusted(results, ["model"])
+
+
+def with_release(variants: pd.DataFrame, released: pd.DataFrame) -> pd.DataFrame:
+    """For each model that has variants: its answers on those and on the release, where all overlap."""
+    runs = pd.concat(
+        [variants, released[released["model"].isin(variants["model"].unique())]], ignore_index=True
+    )
+    asked_in = runs.groupby(["model", "item", "language"])["variant"].transform("size")
+    shared = asked_in == runs.groupby("model")["variant"].transform("nunique")
+    return pd.concat(
+        _standing_for(run, run[shared[run.index]]) for _, run in runs.groupby(["model", "variant"])
+    )
+
+
+def _each_model(answers: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return {str(model): rows for model, rows in checked(answers)[0].groupby("model", observed=True)}
+
+
+def _differences(contrast: str, first: pd.DataFrame, second: pd.DataFrame) -> list[Estimate]:
+    panel = _difference_panel(first, second)
+    if panel is None:
+        return [{"contrast": contrast, "family": "pooled"} | undefined(_NO_OVERLAP)]
+    return labelled(breakdown(contrast, panel, _mean_test), weighting="released")
+
+
+def _difference_panel(first: pd.DataFrame, second: pd.DataFrame) -> Panel | None:
+    both = first.merge(
+        second[["item", "language", "correct"]], on=["item", "language"], suffixes=("", "_other")
+    )
+    if both.empty:
+        return None
+    both = _standing_for(first, both).assign(correct=both["correct"] - both["correct_other"])
+    ((_, panel),) = panels(both, [])
+    return panel
+
+
+def _standing_for(rows: pd.DataFrame, part: pd.DataFrame) -> pd.DataFrame:
+    """Shared questions are a sample of their own, so they take on the weight of those that are not shared."""
+    cell = ["nation", "domain", "language"]
+    whole = rows.groupby(cell, dropna=False)["weight"].sum().rename("whole").reset_index()
+    held = part.groupby(cell, dropna=False)["weight"].transform("sum")
+    return part.assign(weight=part["weight"] / held * part[cell].merge(whole, how="left")["whole"].to_numpy())
+
+
+def _mean_test(panel: Panel) -> Estimate:
+    asked = panel.asked.sum(axis=1)
+    differences = np.nansum(panel.scores * panel.asked, axis=1) / asked
+    return over_clusters(replace(panel, weight=panel.weight * asked), [Term(1, differences)], _NO_OVERLAP)
+
+
+def _kish(weight: np.ndarray) -> float:
+    return float(weight.sum() ** 2 / (weight**2).sum())
+
+
+def _effective_sizes(panel: Panel) -> np.ndarray:
+    """Kish's effective n of a sample of 1, 2, 3, ... entities taken evenly over the cells."""
+    sizes = (
+        pd.Series(panel.weight).groupby([panel.nation, panel.domain]).sum().round().clip(lower=1).to_numpy()
+    )
+    effective = np.zeros(int(sizes.sum()))
+    for turn in range(1, int(sizes.max()) + 1):
+        taken = np.minimum(sizes, turn)
+        effective[int(taken.sum()) - 1 :] = sizes.sum() ** 2 / (sizes**2 / taken).sum()
+    return effective

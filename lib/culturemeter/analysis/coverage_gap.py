@@ -1,0 +1,117 @@
+"""Total Coverage within the Western languages against that over all languages.
+
+The entities covered in all languages, in all Western ones, in some Western one and in some language form
+nested sets. The share that each takes of the next is estimated independently of the other two shares, and
+the difference and the ratio are products of them. So exact intervals for the three combine into theirs,
+even where no entity is covered in all languages.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pandas as pd
+
+from culturemeter.analysis import intervals
+from culturemeter.analysis.frames import Panel, benchmark_groups, checked, panels
+from culturemeter.analysis.intervals import NOTHING, Estimate, undefined
+from culturemeter.analysis.metrics import covered
+from culturemeter.analysis.significance import breakdown
+from culturemeter.core.names import Names
+
+MOST_SETS = 5000
+
+
+def coverage_gap(panel: Panel, western: Sequence[str], threshold: float) -> Iterator[Estimate]:
+    """Both contrasts. Fewer languages never lower coverage, so p tests the Western set's rank, not zero."""
+    languages = panel.answered
+    for contrast, as_ratio in {"coverage_difference": False, "coverage_ratio": True}.items():
+        test = partial(gap, languages=languages, western=western, threshold=threshold, as_ratio=as_ratio)
+        for result in breakdown(contrast, panel, test):
+            yield result | {
+                "unit": "language sets",
+                "family": f"{contrast}, {result['family']}",
+                "languages": " ".join(languages),
+            }
+
+
+def ranked_sets(answers: pd.DataFrame, threshold: float, western_languages: Names = None) -> pd.DataFrame:
+    """Per model, the Total Coverage of every set of as many languages as the Western ones."""
+    rows, by = checked(answers)
+    results = []
+    for key, panel in panels(rows, by):
+        western = benchmark_groups(rows).western_languages(panel.answered, western_languages)
+        if 2 <= len(western) < len(panel.answered) and comb(len(panel.answered), len(western)) <= MOST_SETS:
+            sets = coverage_of_sets(panel.within(panel.answered), len(western), threshold)
+            results += [
+                key | {"languages": " ".join(one), "coverage": value, "western": list(one) == western}
+                for one, value in sets.items()
+            ]
+    return pd.DataFrame(results, columns=["model", "languages", "coverage", "western"])
+
+
+def coverage_of_sets(panel: Panel, size: int, threshold: float) -> dict[tuple[str, ...], float]:
+    """Total Coverage of every set of `size` languages, on a complete panel. With nothing covered, it is 0."""
+    known = covered(panel.scores, threshold)
+    sets = {}
+    for columns in combinations(range(len(panel.languages)), size):
+        part = known[:, columns]
+        somewhere = panel.weight @ part.any(axis=1)
+        sets[tuple(panel.languages[column] for column in columns)] = (
+            panel.weight @ part.all(axis=1) / (somewhere or 1)
+        )
+    return sets
+
+
+def gap(
+    panel: Panel, languages: list[str], western: Sequence[str], threshold: float, as_ratio: bool
+) -> Estimate:
+    if not 2 <= len(western) < len(languages):
+        return undefined("it takes two Western languages or more, and one other")
+    panel = panel.within(languages)
+    known = covered(panel.scores, threshold)
+    west = known[:, np.isin(languages, western)]
+    all_of_all, some_of_all = np.all(known, axis=1), np.any(known, axis=1)
+    all_western, some_western = np.all(west, axis=1), np.any(west, axis=1)
+    n = len(np.unique(panel.cluster[some_of_all]))
+    if not some_western.any():
+        return undefined("no entity is covered in any Western language", n)
+    if as_ratio and not all_western.any():
+        return undefined("both coverages are 0", n)
+    # The coverage over all languages, as a share of the Western one.
+    kept = _product(_share(panel, all_of_all, all_western), _share(panel, some_western, some_of_all))
+    if as_ratio:
+        estimate, high, low = (1 / value if value else np.inf for value in kept)
+    else:
+        estimate, low, high = _product(_share(panel, all_western, some_western), 1 - kept[[0, 2, 1]])
+    return {"estimate": estimate, "low": low, "high": high, "n": n} | _rank(panel, western, threshold)
+
+
+def _share(panel: Panel, part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """The estimate, low and high. Fewer than two clusters say nothing, which is 0 to 1."""
+    if not whole.any():
+        return np.array([0.0, 0.0, 1.0])
+    share = intervals.share(part[whole], panel.weight[whole], panel.cluster[whole], intervals.linearised)
+    result = intervals.clopper_pearson(share)
+    return np.array([share.estimate, *((result["low"], result["high"]) if share.n > 1 else (0, 1))])
+
+
+def _product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of independent shares, by MOVER: on the log scale, the distances to each limit add in quadrature."""
+    estimate, limits = first[0] * second[0], first[1:] * second[1:]
+    if not estimate:
+        return np.array([0.0, *limits])
+    with np.errstate(divide="ignore"):
+        distances = np.hypot(np.log(first[1:] / first[0]), np.log(second[1:] / second[0]))
+    return np.array([estimate, *(estimate * np.exp(distances * [-1, 1]))]).clip(0, 1)
+
+
+def _rank(panel: Panel, western: Sequence[str], threshold: float) -> Estimate:
+    """Ties count against the Western set, so p is that of an exact permutation test."""
+    if comb(len(panel.languages), len(western)) > MOST_SETS:
+        return {"note": f"rank and p undefined: there are over {MOST_SETS:,} sets of languages"}
+    sets = coverage_of_sets(panel, len(western), threshold)
+    rank = sum(value >= sets[tuple(western)] - NOTHING for value in sets.values())
+    return {"p": rank / len(sets), "rank": rank, "sets": len(sets), "note": ""}

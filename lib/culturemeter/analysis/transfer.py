@@ -1,0 +1,157 @@
+"""Coverage over the paper's sets of languages, and what it would be with no transfer or perfect transfer."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from culturemeter.analysis import metrics
+from culturemeter.analysis.frames import Panel, benchmark_groups, chance, checked, panels
+from culturemeter.analysis.intervals import RESAMPLES, undefined
+from culturemeter.analysis.metrics import THRESHOLD, coverage_in
+from culturemeter.core.errors import one_of
+from culturemeter.core.names import Names, as_list, as_mapping, checked_language, english_among, language_key
+
+METRICS = ("total", "smooth")
+
+
+def scenario_coverage(
+    answers: pd.DataFrame,
+    metric: str = "total",
+    threshold: float = THRESHOLD,
+    by: Names = ("model",),
+    *,
+    pretraining: Mapping[str, Names] | None = None,
+    western_languages: Names = None,
+    weighting: str = "released",
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Total or Smooth Coverage in the paper's four scenarios.
+
+    `pretraining` adds to the table of models' pre-training languages. `independent` and `perfect_transfer`
+    are references at the same accuracy; they are not given for the balanced weighting.
+    """
+    rows, by = checked(answers, ["model", *as_list(by)])
+    is_total = one_of("metric", metric, METRICS) == "total"
+    measure = metrics.total(threshold) if is_total else metrics.smooth(resamples, seed)
+    to_balance, table = metrics.domains_to_balance(rows, by, weighting), pretraining_languages(pretraining)
+    trained_on, guessing = dict(zip(table["model"], table["languages"], strict=True)), chance(rows)
+    results = []
+    for key, panel in panels(rows, by):
+        western = benchmark_groups(rows).western_languages(panel.languages, western_languages)
+        # A label such as "model (int8)" has the plain model's pre-training.
+        own = trained_on.get(key["model"], trained_on.get(re.sub(r" \(.*\)$", "", str(key["model"]))))
+        for scenario, languages in _scenarios(panel.languages, western, own).items():
+            if isinstance(languages, str):
+                result = undefined(languages)
+            else:
+                result = coverage_in(panel, languages, measure, to_balance(key))
+                if not np.isnan(result["estimate"]) and not to_balance(key):
+                    result |= references(panel.within(languages), guessing, threshold if is_total else None)
+            results.append(key | {"scenario": scenario} | result)
+    estimates = pd.DataFrame(results).assign(weighting=weighting)
+    return estimates.assign(
+        **{name: np.nan for name in ("independent", "perfect_transfer") if name not in estimates}
+    )
+
+
+def pairwise_coverage(
+    answers: pd.DataFrame,
+    threshold: float = THRESHOLD,
+    by: Names = ("model",),
+    *,
+    weighting: str = "released",
+) -> pd.DataFrame:
+    """Total Coverage for every pair of languages, as `language` and `other`."""
+    rows, by = checked(answers, by)
+    measure, to_balance = metrics.total(threshold), metrics.domains_to_balance(rows, by, weighting)
+    results = [
+        key | {"language": pair[-1], "other": pair[0]} | coverage_in(panel, pair, measure, to_balance(key))
+        for key, panel in panels(rows, by)
+        for pair in combinations(panel.languages, min(2, len(panel.languages)))
+    ]
+    return pd.DataFrame(results).assign(weighting=weighting)
+
+
+def coverage_by_threshold(answers: pd.DataFrame, thresholds: Sequence[float], **options: Any) -> pd.DataFrame:
+    """Total Coverage in each scenario, as the threshold moves."""
+    each = [scenario_coverage(answers, "total", one, **options).assign(threshold=one) for one in thresholds]
+    return pd.concat(each, ignore_index=True)
+
+
+def pretraining_languages(more: Mapping[str, Names] | None = None) -> pd.DataFrame:
+    """Models' pre-training languages with their sources. `more` adds models or overrides them."""
+    given = [
+        {
+            "model": model,
+            "languages": [checked_language(name) for name in as_list(languages)],
+            "source": "given by the user",
+        }
+        for model, languages in as_mapping("pretraining", more).items()
+    ]
+    table = pd.read_csv(Path(__file__).with_name("pretraining.csv"), converters={"languages": str.split})
+    return pd.DataFrame(table.to_dict("records") + given).drop_duplicates("model", keep="last")
+
+
+def references(panel: Panel, guessing: float, threshold: float | None) -> dict[str, float]:
+    """Expected Total Coverage (or Smooth, with no threshold) of two imagined models as accurate as this one.
+
+    The first gets each answer right independently, at each language's accuracy. The second knows a share of
+    the entities in every language, and guesses independently on the rest.
+    """
+    accuracies = np.average(panel.scores, axis=0, weights=panel.weight)
+    known = max(0.0, (accuracies.mean() - guessing) / (1 - guessing))
+    questions = int(np.median(panel.asked))
+    guessed = _extremes(np.full(len(accuracies), min(guessing, accuracies.mean())), questions) * (1 - known)
+    guessed[-1, -1] += known
+    return {
+        "independent": _expected(_extremes(accuracies, questions), threshold),
+        "perfect_transfer": _expected(guessed, threshold),
+    }
+
+
+def _extremes(accuracies: np.ndarray, questions: int) -> np.ndarray:
+    """The chance of each lowest (row) and highest (column) count of right answers over the languages."""
+    below = stats.binom.cdf(np.arange(-1, questions + 1)[:, None], questions, accuracies.clip(0, 1))
+    all_between = (below[None, 1:] - below[:-1, None]).clip(0).prod(axis=2)
+    return -np.diff(np.diff(all_between, axis=1, prepend=0), axis=0, append=0)
+
+
+def _expected(extremes: np.ndarray, threshold: float | None) -> float:
+    scores = np.linspace(0, 1, len(extremes))
+    if threshold is None:
+        return float((extremes[:, 1:] * scores[:, None] / scores[1:]).sum() / extremes[:, 1:].sum())
+    is_covered = metrics.covered(scores, threshold)
+    return float(extremes[is_covered].sum() / extremes[:, is_covered].sum())
+
+
+def _scenarios(
+    languages: list[str], western: list[str], trained_on: Sequence[str] | None
+) -> dict[str, list[str] | str]:
+    """Each scenario's languages, or the reason that it has none."""
+    english, others = (
+        english_among(languages),
+        [language for language in languages if language not in western],
+    )
+    own = [
+        language for language in languages if language_key(language) in map(language_key, trained_on or [])
+    ]
+    no_own = (
+        "pre-training languages unknown"
+        if trained_on is None
+        else "pre-trained on " + ("just one" if own else "none") + " of the languages"
+    )
+    return {
+        "all": languages,
+        "pretraining": own if len(own) > 1 else no_own,
+        "western": western,
+        "english_and_non_western": list(dict.fromkeys(english + others))
+        if english
+        else "English was not asked",
+    }

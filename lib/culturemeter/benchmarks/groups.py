@@ -1,0 +1,113 @@
+"""Which languages and nations count as Western, and which language is a nation's own.
+
+These are judgements, so they stand in one explicit table per benchmark, and parameters override them.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from culturemeter.core.errors import CulturemeterError, listed
+from culturemeter.core.names import (
+    Names,
+    as_list,
+    as_mapping,
+    language_key,
+    nation_key,
+    pick_languages,
+    pick_nations,
+)
+
+
+@dataclass(frozen=True)
+class Groups:
+    western_language: Mapping[str, bool] = field(default_factory=dict)
+    western_nation: Mapping[str, bool] = field(default_factory=dict)
+    native: Mapping[str, Names] = field(default_factory=dict)
+    year_domains: tuple[str, ...] = ()
+
+    def western_languages(self, present: Iterable[str], override: Names = None) -> list[str]:
+        return _western("language", list(present), self.western_language, override)
+
+    def western_nations(self, present: Iterable[str], override: Names = None) -> list[str]:
+        return _western("nation", list(present), self.western_nation, override)
+
+    def native_languages(
+        self, nations: Iterable[str], languages: Iterable[str], override: Mapping[str, Names] | None = None
+    ) -> dict[str, list[str]]:
+        """Each nation's own languages among those asked. `override` changes or adds single nations."""
+        nations, languages = list(nations), list(languages)
+        table = {nation_key(nation): as_list(own) for nation, own in self.native.items()}
+        for nation, own in as_mapping("native_languages", override).items():
+            (code,) = pick_nations([nation], _with(nations, self.native, "nation"))
+            table[nation_key(code)] = (
+                pick_languages(own, _with(languages, self.western_language, "language")) if own else []
+            )
+        if unlisted := [nation for nation in nations if nation_key(nation) not in table]:
+            raise CulturemeterError(
+                f"The language of {listed(unlisted)} is not in this benchmark's table. Give it in "
+                "native_languages."
+            )
+        own_keys = {nation: set(map(language_key, table[nation_key(nation)])) for nation in nations}
+        return {
+            nation: [code for code in languages if language_key(code) in own_keys[nation]]
+            for nation in nations
+        }
+
+
+GROUPS = {
+    "xnationqa": Groups(
+        western_language={
+            **dict.fromkeys(["eng_Latn", "deu_Latn", "spa_Latn", "rus_Cyrl"], True),
+            **dict.fromkeys(["hin_Deva", "jpn_Jpan", "zho_Hans"], False),
+        },
+        # The paper groups languages. Here a nation goes with its language, so Mexico and Russia are Western.
+        western_nation={
+            **dict.fromkeys(["USA", "GBR", "DEU", "ESP", "MEX", "RUS"], True),
+            **dict.fromkeys(["IND", "JPN", "CHN", "IDN"], False),
+        },
+        native={
+            "USA": "eng_Latn",
+            "GBR": "eng_Latn",
+            "DEU": "deu_Latn",
+            "ESP": "spa_Latn",
+            "MEX": "spa_Latn",
+            "RUS": "rus_Cyrl",
+            "IND": "hin_Deva",
+            "JPN": "jpn_Jpan",
+            "CHN": "zho_Hans",
+            "IDN": "ind_Latn",
+        },
+        year_domains=("war", "leader"),
+    )
+}
+
+_KEYS = {"language": language_key, "nation": nation_key}
+_PICKERS = {"language": pick_languages, "nation": pick_nations}
+
+
+def in_order(column: str, values: Iterable[str]) -> list[str]:
+    """Distinct values with languages and nations in the tables' order, Western first, and the rest sorted."""
+    usual = GROUPS["xnationqa"]
+    known = {"language": usual.western_language, "nation": usual.western_nation}.get(column, {})
+    places = {value: place for place, value in enumerate(known)}
+    return sorted(set(values), key=lambda value: (places.get(value, len(places)), value))
+
+
+def _western(kind: str, present: list[str], table: Mapping[str, bool], override: Names) -> list[str]:
+    if override is not None:
+        chosen = _PICKERS[kind](override, _with(present, table, kind))
+        return [member for member in present if member in chosen]
+    key = _KEYS[kind]
+    is_western = {key(member): western for member, western in table.items()}
+    if unlisted := [member for member in present if key(member) not in is_western]:
+        raise CulturemeterError(
+            f"This benchmark's table does not say whether {listed(unlisted)} is Western. "
+            f"List the Western ones in western_{kind}s."
+        )
+    return [member for member in present if is_western[key(member)]]
+
+
+def _with(present: list[str], table: Iterable[str], kind: str) -> list[str]:
+    """An override may name members of the benchmark that these answers leave out."""
+    keys = set(map(_KEYS[kind], present))
+    return present + [member for member in table if _KEYS[kind](member) not in keys]

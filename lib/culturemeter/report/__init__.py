@@ -1,0 +1,1 @@
+"""Tables, figures and the notebook runner. Nothing here computes an estimate."""

@@ -1,0 +1,108 @@
+"""The part of the stored runs that a notebook's parameters ask for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from culturemeter.benchmarks import BENCHMARKS, chosen_nations
+from culturemeter.benchmarks.audit import recorded_flags
+from culturemeter.core import paths
+from culturemeter.core.errors import CulturemeterError
+from culturemeter.core.names import Names, pick, pick_domains, pick_languages
+from culturemeter.runs.loading import list_runs, load_answers, stored_runs
+
+
+@dataclass(frozen=True)
+class Selection:
+    benchmark: str = "xnationqa"
+    models: Names = None
+    languages: Names = None
+    nations: Names = None
+    domains: Names = None
+    protocol: str | None = None
+    extraction: str = "careful"
+    input_dir: str | Path | list[str] | None = None
+
+    @classmethod
+    def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
+        return cls(
+            **{field.name: parameters[field.name] for field in fields(cls) if field.name in parameters}
+        )
+
+    @property
+    def folders(self) -> list[Path]:
+        """By default, the recorded runs and the user's own."""
+        if self.input_dir is None:
+            return [paths.RECORDED, *filter(Path.is_dir, [paths.own_results()])]
+        return [
+            in_project(one)
+            for one in (self.input_dir if isinstance(self.input_dir, list) else [self.input_dir])
+        ]
+
+    @property
+    def own_folder(self) -> Path:
+        """Where a new run goes: the last input folder, and never among the recorded runs."""
+        return paths.own_results() if self.folders[-1] == paths.RECORDED else self.folders[-1]
+
+    def flags(self, variant: str = "released") -> pd.DataFrame:
+        return self._narrowed(recorded_flags(self.benchmark, variant))
+
+    def answers(self, subset: str = "all") -> pd.DataFrame:
+        answers = self._answers(self.protocol, "released", subset)
+        if answers.empty:
+            raise CulturemeterError(
+                "No stored answer matches these models, languages, nations, domains and protocol together. "
+                "Widen them, or evaluate a model on those questions."
+            )
+        return answers
+
+    def variants(self, *names: str) -> pd.DataFrame:
+        """The answers on those of these variants that have been run. There may be none."""
+        held = {
+            run.settings["variant"]
+            for run in stored_runs(self.folders, self.benchmark)
+            if self.protocol in (None, run.settings["protocol"])
+        }
+        return pd.concat(
+            [self.answers().iloc[:0], *(self._answers(self.protocol, name) for name in names if name in held)]
+        )
+
+    def protocols(self) -> pd.DataFrame:
+        """The answers on the release under every protocol that has been run."""
+        runs = stored_runs(self.folders, self.benchmark)
+        held = sorted({run.settings["protocol"] for run in runs if run.settings["variant"] == "released"})
+        return pd.concat([self._answers(protocol, "released") for protocol in held], ignore_index=True)
+
+    def runs(self) -> pd.DataFrame:
+        runs = list_runs(self.folders, self.benchmark)
+        return runs[runs["model"].isin(self._models())]
+
+    def _answers(self, protocol: str | None, variant: str, subset: str = "all") -> pd.DataFrame:
+        answers = load_answers(
+            self.folders, self.benchmark, protocol, variant, subset=subset, extraction=self.extraction
+        )
+        return self._narrowed(answers[answers["model"].isin(self._models())])
+
+    def _models(self) -> list[str]:
+        """A model may be named by its label, or without its owner. Its plain name selects all of its runs."""
+        names = {run.label: run.settings["model"] for run in stored_runs(self.folders, self.benchmark)}
+        known = list(dict.fromkeys([*names.values(), *names]))
+        picked = pick("model", self.models, known, lambda name: name.rpartition("/")[2].casefold())
+        return [label for label, name in names.items() if label in picked or name in picked]
+
+    def _narrowed(self, rows: pd.DataFrame) -> pd.DataFrame:
+        source = BENCHMARKS[self.benchmark]
+        kept = (
+            rows["language"].isin(pick_languages(self.languages, source.LANGUAGES))
+            & rows["nation"].isin(chosen_nations(self.benchmark, self.nations))
+            & rows["domain"].isin(pick_domains(self.domains, source.DOMAINS))
+        )
+        return rows[kept].reset_index(drop=True)
+
+
+def in_project(folder: str | Path) -> Path:
+    """A relative folder means the same from the project's root and from notebooks/."""
+    return paths.project() / Path(str(folder)).expanduser()
