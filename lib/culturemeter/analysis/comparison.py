@@ -56,6 +56,7 @@ def entities_needed(answers: pd.DataFrame, gaps: Sequence[float], power: float =
     """For each pair of models, the `sample` that would detect each gap at the 5% level with this power.
 
     It takes the spread of the pair's differences as measured, and allows for the sample's unequal weights.
+    It errs on the large side, because a sample repeats fewer facts than the whole benchmark does.
     """
     each, results = _each_model(answers), []
     standard_errors = NormalIndPower().solve_power(effect_size=1, alpha=ALPHA, power=power, ratio=0) ** 0.5
@@ -110,9 +111,8 @@ def _differences(contrast: str, first: pd.DataFrame, second: pd.DataFrame) -> li
 
 
 def _difference_panel(first: pd.DataFrame, second: pd.DataFrame) -> Panel | None:
-    both = first.merge(
-        second[["item", "language", "correct"]], on=["item", "language"], suffixes=("", "_other")
-    )
+    key = ["item", "language"]
+    both = first.join(second.set_index(key)["correct"], on=key, how="inner", rsuffix="_other")
     if both.empty:
         return None
     both = _standing_for(first, both).assign(correct=both["correct"] - both["correct_other"])
@@ -123,9 +123,10 @@ def _difference_panel(first: pd.DataFrame, second: pd.DataFrame) -> Panel | None
 def _standing_for(rows: pd.DataFrame, part: pd.DataFrame) -> pd.DataFrame:
     """Shared questions are a sample of their own, so they take on the weight of those that are not shared."""
     cell = ["nation", "domain", "language"]
-    whole = rows.groupby(cell, dropna=False)["weight"].sum().rename("whole").reset_index()
-    held = part.groupby(cell, dropna=False)["weight"].transform("sum")
-    return part.assign(weight=part["weight"] / held * part[cell].merge(whole, how="left")["whole"].to_numpy())
+    whole = rows.groupby(cell, dropna=False)["weight"].transform("sum")[part.index]
+    return part.assign(
+        weight=part["weight"] * whole / part.groupby(cell, dropna=False)["weight"].transform("sum")
+    )
 
 
 def _mean_test(panel: Panel) -> Estimate:

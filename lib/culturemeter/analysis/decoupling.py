@@ -75,7 +75,7 @@ def decoupling(
             ),
             *_slopes(panel, native, seed),
             *english_minus_native(panel, native, threshold),
-            *home_advantage(panel, native, chance(rows)),
+            *labelled(home_advantage(panel, native, chance(rows)), languages=" ".join(panel.answered)),
         ]
         results += labelled(tests, **key, weighting="released")
     estimates = adjusted(results, by)

@@ -75,10 +75,14 @@ def flaw_counts(flags: pd.DataFrame) -> pd.DataFrame:
 
 
 def shortcuts(flags: pd.DataFrame, threshold: float = THRESHOLD) -> pd.DataFrame:
-    """What two rules score without reading the question. These are exact, so they have no interval."""
+    """What simple rules score without reading the question. These are exact, so they have no interval."""
     plausible = flags["plausible_options"].to_numpy()
     expected = (plausible >> flags["gold"].to_numpy() & 1) / np.bitwise_count(plausible)
-    rows = flags.assign(expected=expected, first=flags["gold"] == 0)
+    rows = flags.assign(
+        expected=expected,
+        first=flags["gold"] == 0,
+        latest=(flags["gold"] == flags["latest_past_year"]).astype(float),
+    )
     always_a = baseline_answers(flags)
     always_a = always_a[always_a["model"] == f"{PREFIX}always A"]
     results = []
@@ -86,13 +90,14 @@ def shortcuts(flags: pd.DataFrame, threshold: float = THRESHOLD) -> pd.DataFrame
         values = {
             "Options only, accuracy in English": part["expected"][part["language"] == ENGLISH].mean(),
             "Options only, accuracy": part["expected"].mean(),
+            "Latest past year, accuracy on years": part["latest"].mean(),
             "Always A, accuracy": part["first"].mean(),
             "Always A, Total Coverage": total_coverage(
                 always_a[always_a["domain"].isin(part["domain"].unique())], threshold=threshold
             )["estimate"].item(),
         }
         results += [{"rule": rule, "domain": domain, "share": value} for rule, value in values.items()]
-    return pd.DataFrame(results).assign(variant=flags["variant"].iloc[0])
+    return pd.DataFrame(results).dropna(subset="share").assign(variant=flags["variant"].iloc[0])
 
 
 def second_option_group(flags: pd.DataFrame) -> dict[str, set[str]]:

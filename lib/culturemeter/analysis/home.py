@@ -22,21 +22,12 @@ _UNIDENTIFIED = "it takes nations with different own languages, asked in those a
 
 
 def home_advantage(panel: Panel, native: Mapping[str, Sequence[str]], chance: float) -> Iterator[Estimate]:
+    """Pooled, by domain, by nation and across nations."""
     panel = panel.where(panel.nation != "")
     panel = panel.within(panel.answered)
-    about = {"languages": " ".join(panel.languages)}
-    for result in breakdown("home_advantage", panel, partial(_pooled, native=native, chance=chance)):
-        yield result | about
-
-    nations = [nation for nation in panel.nations if native[nation]]
-    homes = _homes(panel, native)[..., None] * (panel.nation[:, None, None] == np.array(nations, str))
-    each = dict(zip(nations, _both_fits(panel, homes, chance), strict=True))
-    for nation, result in each.items():
-        yield (
-            {"contrast": "home_advantage", "unit": "clusters", "family": "by nation", "nation": nation}
-            | result
-            | about
-        )
+    yield from breakdown("home_advantage", panel, partial(_pooled, native=native, chance=chance))
+    each = {result["nation"]: result for result in each_nations_advantage(panel, native, chance)}
+    yield from each.values()
 
     def test(kept: list[str]) -> Estimate:
         fits = (
@@ -45,8 +36,20 @@ def home_advantage(panel: Panel, native: Mapping[str, Sequence[str]], chance: fl
         )
         return _agreed(*map(over_nations, fits))
 
-    for result in across_nations("home_advantage", nations, test):
-        yield result | about
+    yield from across_nations("home_advantage", list(each), test)
+
+
+def each_nations_advantage(
+    panel: Panel, native: Mapping[str, Sequence[str]], chance: float
+) -> list[Estimate]:
+    """From one fit with a term per nation, so that one nation's advantage does not bend another's."""
+    nations = [nation for nation in panel.nations if native[nation]]
+    homes = _homes(panel, native)[..., None] * (panel.nation[:, None, None] == np.array(nations, str))
+    about = {"contrast": "home_advantage", "unit": "clusters", "family": "by nation"}
+    return [
+        about | {"nation": nation} | result
+        for nation, result in zip(nations, _both_fits(panel, homes, chance), strict=True)
+    ]
 
 
 def _pooled(panel: Panel, native: Mapping[str, Sequence[str]], chance: float) -> Estimate:

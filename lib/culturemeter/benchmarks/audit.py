@@ -15,6 +15,8 @@ from culturemeter.core.files import slug, write_whole
 from culturemeter.core.names import ENGLISH
 
 AUDITED_VARIANTS = ("released", "fair")
+# No option in the release is later.
+LAST_YEAR = 2023
 _KEPT = [
     "benchmark",
     "variant",
@@ -47,6 +49,7 @@ def audit(items: pd.DataFrame) -> pd.DataFrame:
         "n_options": items["options"].map(len),
         "is_year": items["is_year"],
         "plausible_options": [_mask(plausible_options(options)) for options in items["options"]],
+        "latest_past_year": pd.array([_latest_past(options) for options in items["options"]], "Int64"),
         "nearest_wrong_year": _year_distances(items, min),
         "farthest_wrong_year": _year_distances(items, max),
         "other_years_than_english": items["is_year"]
@@ -104,6 +107,12 @@ def recorded_flags(benchmark: str, variant: str = "released") -> pd.DataFrame:
 
 def _path(results: Path, benchmark: str, variant: str) -> Path:
     return results / slug(benchmark) / f"audit-{slug(variant)}.parquet"
+
+
+def _latest_past(options: Sequence[str]) -> int | None:
+    """The index of the latest year that is not in the future."""
+    years = {year: index for index, year in enumerate(map(parse_year, options)) if year is not None}
+    return years.get(max((year for year in years if year <= LAST_YEAR), default=LAST_YEAR))
 
 
 def _mask(indices: Sequence[int]) -> int:

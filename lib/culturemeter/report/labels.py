@@ -15,7 +15,7 @@ from culturemeter.core.names import domain_name, language_name, nation_name
 UNREAD, OTHER_OPTIONS = "†", "‡"
 FOOTNOTES = {
     UNREAD: "The model's tokenizer cannot read a language involved.",
-    OTHER_OPTIONS: "Most wars have other options in the one language than in the other.",
+    OTHER_OPTIONS: "Most wars have different options in the two languages.",
 }
 SHARES = (
     *("estimate", "low", "high", "se", "sd", "share", "gap", "coverage", "independent", "perfect_transfer"),
@@ -107,6 +107,11 @@ def number(value: float, decimals: int = 1) -> str:
     if np.isinf(value):
         return "unbounded"
     return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def estimate(row: Any, decimals: int = 1) -> str:
+    """A published figure keeps just the digits that it came with."""
+    return f"{row['estimate']:g}" if row.get("source") == "published" else number(row["estimate"], decimals)
 
 
 def interval(row: Any, decimals: int = 1) -> str:

@@ -38,7 +38,7 @@ def heatmaps(
                 "ha": "center",
                 "va": "center",
                 "in_layout": False,
-                "color": "white" if cell["estimate"] > 0.55 * top else "black",
+                "color": "white" if cell["estimate"] > 0.48 * top else "black",
             }
             if pd.isna(cell["estimate"]):
                 axes.text(column, row, "undef.", fontsize=6.5, **style)
@@ -96,7 +96,7 @@ def radars(estimates: pd.DataFrame, title: str, *, chance: float) -> Figure:
         ):
             ring, (colour, marker) = rows.set_index("spoke").reindex([*spokes, spokes[0]]), looks[language]
             unread = "mark" in rows and rows["mark"].str.contains(labels.UNREAD).any()
-            axes.fill_between(angles, ring["low"], ring["high"], color=colour, alpha=0.05, linewidth=0)
+            axes.fill_between(angles, ring["low"], ring["high"], color=colour, alpha=0.03, linewidth=0)
             axes.plot(
                 angles,
                 ring["estimate"],

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from culturemeter.analysis.baselines import PREFIX
 from culturemeter.analysis.significance import ALPHA
 from culturemeter.report import labels
 from culturemeter.report.style import (
@@ -28,6 +29,11 @@ from culturemeter.report.style import (
 )
 
 _INTERVALS = "Lines are 95% intervals."
+_BARS: list[dict[str, Any]] = [
+    {"label": "Measured here", "facecolor": "#8CC3E4"},
+    {"label": "A rule that knows nothing", "facecolor": "#CCCCCC"},
+    {"label": "Published", "facecolor": "white", "edgecolor": ORANGE, "hatch": "////"},
+]
 
 
 @drawing
@@ -42,11 +48,16 @@ def bars(
 ) -> Figure:
     """Shares with their intervals. Rows whose `source` is published are hatched, and have none."""
     frame = labels.readable(estimates)
+    is_baseline = frame["model"].str.startswith(PREFIX)
+    kinds = np.select([frame.get("source", is_baseline) == "published", is_baseline], [2, 1], 0)
+    if y == "model":  # by kind, then best first
+        ordered = frame["model"].iloc[np.lexsort([-frame["estimate"], kinds])]
+        frame["model"] = frame["model"].cat.set_categories(list(ordered.unique()))
     figure, parts = _rows_by_panel(frame, y, panel, axis)
     for axes, rows, places in parts:
-        published = (rows.get("source", pd.Series("", rows.index)) == "published").to_numpy()
-        for kind, style in ((~published, _MEASURED), (published, _PUBLISHED)):
-            axes.barh(places[kind], rows["estimate"][kind], height=0.68, **style)
+        for kind, style in enumerate(_BARS):
+            at = kinds[rows.index] == kind
+            axes.barh(places[at], rows["estimate"][at], height=0.68, **style)
         axes.hlines(places, rows["low"], rows["high"], color="black", linewidth=1.1)
         _annotate(axes, rows, places, values=True)
         axes.set_xlim(
@@ -58,13 +69,9 @@ def bars(
         if chance is not None:
             axes.axvline(100 * chance, **CHANCE_LINE)
     legend: list[Any] = [] if chance is None else [Line2D([], [], label="Chance", **CHANCE_LINE)]
-    if "source" in frame:
-        legend += [Patch(label="Measured here", **_MEASURED), Patch(label="Published", **_PUBLISHED)]
+    if len(set(kinds)) > 1:
+        legend += [Patch(**_BARS[kind]) for kind in sorted(set(kinds))]
     return finish(figure, title, [_INTERVALS, *labels.footnotes(frame)], legend)
-
-
-_MEASURED: dict[str, Any] = {"facecolor": "#8CC3E4", "edgecolor": "none"}
-_PUBLISHED: dict[str, Any] = {"facecolor": "white", "edgecolor": ORANGE, "hatch": "////"}
 
 
 @drawing
@@ -124,7 +131,9 @@ def between_references(coverage: pd.DataFrame, y: str, title: str, *, panel: str
     frame = labels.readable(coverage)
     figure, parts = _rows_by_panel(frame, y, panel, "Coverage (%)")
     for axes, rows, places in parts:
-        axes.hlines(places, rows["independent"], rows["perfect_transfer"], color="#E4E4E4", linewidth=9)
+        axes.hlines(
+            places, rows["independent"], rows["perfect_transfer"], color="#E4E4E4", linewidth=9, zorder=0
+        )
         axes.scatter(rows["independent"], places, 110, GREY, marker="|")
         axes.scatter(rows["perfect_transfer"], places, 34, ORANGE, marker="D")
         axes.hlines(places, rows["low"], rows["high"], color=BLUE, linewidth=1.4)
@@ -157,7 +166,9 @@ def ranked_sets(sets: pd.DataFrame, title: str) -> Figure:
         _key("The Western languages", "D", VERMILION),
         _key("Another set of as many", "|", GREY, markersize=10),
     ]
-    return finish(figure, title, ["Point estimates; the table beside this has the test."], legend)
+    return finish(
+        figure, title, ["Point estimates. The coverage table tests the Western set's rank."], legend
+    )
 
 
 @drawing
@@ -188,7 +199,7 @@ def scatter(points: pd.DataFrame, slopes: pd.DataFrame, title: str, *, chance: f
                 centre["knowledge"] + fit[name] * (reach - centre["competence"])
                 for name in ("low", "estimate", "high")
             )
-            axes.fill_between(reach, low, high, color=BLUE, alpha=0.1, linewidth=0)
+            axes.fill_between(reach, low, high, color=BLUE, alpha=0.07, linewidth=0)
             axes.plot(reach, line, color=BLUE, linewidth=1.2)
         axes.axhline(100 * chance, **CHANCE_LINE)
         axes.axvline(100 * chance, **CHANCE_LINE)
@@ -246,9 +257,9 @@ def _annotate(axes: Axes, rows: pd.DataFrame, places: np.ndarray, values: bool =
                 color=GREY,
                 backgroundcolor="white",
             )
-        elif text := (labels.number(row["estimate"]) if values else "") + mark:
+        elif text := (labels.estimate(row) if values else "") + mark:
             end = np.nanmax([row["estimate"], row["high"], row.get("perfect_transfer", np.nan)])
-            axes.annotate(text, (end, place), (4, 0), textcoords="offset points", va="center", fontsize=7.5)
+            axes.annotate(text, (end, place), (5, 0), textcoords="offset points", va="center", fontsize=7.5)
 
 
 def _key(label: str, marker: str, colour: str, **more: Any) -> Line2D:

@@ -63,6 +63,8 @@ def grid(
     else:
         spread = labels.levels(shown[columns])
         lines: dict[tuple, list[Cell]] = {}
+        if shown.duplicated([*rows, columns]).any():
+            raise ValueError(f"Several rows would share a cell. Add what tells them apart to {list(rows)}.")
         for row in records:
             line = lines.setdefault(
                 tuple(row[key] for key in rows),
@@ -88,12 +90,8 @@ def to_html(table: Grid, caption: str) -> str:
         return "<tr>" + "".join(f'<{tag} style="text-align:left">{text}</{tag}>' for text in texts) + "</tr>"
 
     body = "".join(line("td", cells) for cells, _ in _without_repeats(table.body, table.keys))
-    return (
-        ""
-        ""
-        ""
-        f"<p>{html.escape(caption)}</p><table><thead>{line('th', table.header)}</thead><tbody>{body}</tbody></table>"
-    )
+    header = line("th", table.header)
+    return f"<p>{html.escape(caption)}</p><table><thead>{header}</thead><tbody>{body}</tbody></table>"
 
 
 def to_latex(table: Grid, caption: str, label: str) -> str:
@@ -144,7 +142,7 @@ def _cell(row: dict[str, Any], column: str, wide: bool) -> Cell:
 
 
 def _estimate(row: dict[str, Any], mark: str, wide: bool) -> Cell:
-    first = labels.number(row["estimate"], row["decimals"])
+    first = labels.estimate(row, row["decimals"])
     if pd.notna(row.get("sd")):
         first += f" ± {labels.number(row['sd'])}"
     if pd.notna(row.get("numerator")):

@@ -73,6 +73,8 @@ def evaluate(
     missing = items[~store.is_among(items, run.answers())]
     if len(missing):
         _fill(run, model, items, missing, keep_replies)
+    elif not run.environments:  # the settings file was lost
+        run.describe(_environment(model))
     run.tidy()
     answers = items[[*store.KEY, "weight"]].merge(run.answers(), on=store.KEY, validate="one_to_one")
     return present(answers, run.settings, model.name, extraction)
@@ -87,7 +89,8 @@ def _fill(
     def save() -> None:
         nonlocal begun, saved_at
         if not begun:  # only now, so that a model which fails to load leaves no run behind
-            run.begin(items, {"culturemeter": version("culturemeter")} | model.environment)
+            run.describe(_environment(model))
+            run.plan(items)
         run.add(pd.DataFrame(unsaved, columns=store.ANSWERS.names))
         unsaved.clear()
         begun, saved_at = True, time.monotonic()
@@ -111,6 +114,10 @@ def _fill(
         progress.close()
         if unsaved:
             save()
+
+
+def _environment(model: Model) -> dict[str, str]:
+    return {"culturemeter": version("culturemeter")} | model.environment
 
 
 def _rounds(items: pd.DataFrame) -> Iterator[list[dict[str, Any]]]:

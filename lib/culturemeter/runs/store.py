@@ -69,8 +69,8 @@ class Run:
         path = self.folder / "run.json"
         return _record(path)["environments"] if path.exists() else []
 
-    def begin(self, items: pd.DataFrame, environment: dict[str, str]) -> None:
-        """Note the settings, and the questions without which this run is unfinished."""
+    def describe(self, environment: dict[str, str]) -> None:
+        """Write the settings, and add the hardware and versions to those that have worked on this run."""
         known = self.environments
         if environment not in known:
             record = {
@@ -79,6 +79,9 @@ class Run:
                 "environments": [*known, environment],
             }
             write_whole(self.folder / "run.json", (json.dumps(record, indent=2) + "\n").encode())
+
+    def plan(self, items: pd.DataFrame) -> None:
+        """Note the questions without which this run is unfinished."""
         self._write("plan", items)
 
     def add(self, answers: pd.DataFrame) -> None:

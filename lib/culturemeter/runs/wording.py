@@ -49,7 +49,8 @@ WRONG_BEFORE = (
 )
 
 THEREFORE = (
-    r"(?:so|therefore|thus|hence|daher|also|deshalb|somit|por (?:lo )?tanto|поэтому|следовательно|итак|значит)\b"
+    r"(?:so|therefore|thus|hence|daher|also|deshalb|somit|por (?:lo )?tanto"
+    r"|поэтому|следовательно|итак|значит)\b"
     r"|इसलिए|अतः|したがって|よって|因此|所以|따라서|لذلك|لذا"
 )
 

@@ -1,0 +1,25 @@
+# From the checkout:  conda env create -f environment.yml && conda activate culturemeter && culturemeter run
+# To evaluate models as well:  pip install -c constraints.txt torch transformers accelerate sentencepiece protobuf
+name: culturemeter
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - babel>=2.14
+  - huggingface_hub>=1.0
+  - ipykernel>=6.29
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.9
+  - numpy>=2.0
+  - pandas>=3.0
+  - papermill>=2.6
+  - pooch>=1.8
+  - pyarrow>=17
+  - scipy>=1.15
+  - seaborn-base>=0.13
+  - statsmodels>=0.14.5
+  - tqdm>=4.66
+  - pip
+  - pip:
+      - -e .

@@ -1,0 +1,217 @@
+"""A calibration study on simulated answers: how often do tests cry wolf, and how often do intervals cover?
+
+python perf/calibration.py [--trials 1000]
+"""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from tqdm import tqdm
+
+from culturemeter.analysis import coverage_gap, intervals, metrics, western
+from culturemeter.analysis.decoupling import levels_of, slope
+from culturemeter.analysis.frames import Panel
+from culturemeter.analysis.home import each_nations_advantage, home_advantage
+from culturemeter.analysis.intervals import Estimate
+from culturemeter.analysis.significance import ALPHA, adjusted, paired
+from simulation import (
+    LANGUAGES,
+    NATIONS,
+    NATIVE,
+    OTHERS,
+    WESTERN,
+    WESTERN_NATIONS,
+    answered,
+    at_home,
+    design,
+    per,
+)
+
+Rng = np.random.Generator
+# A trial gives, for each thing that it checks, whether it happened.
+Trial = Callable[[Panel, Rng], dict[str, bool]]
+
+BY_DOMAIN = {"war": 0.3, "leader": 0.35, "monument": 0.65, "national_park": 0.6}
+ACCESS = np.array([1.0, 0.8, 0.7, 0.5, 0.25, 0.3, 0.35])
+# As in real models, the nations of the strong languages are the better known.
+KNOWLEDGE = {
+    "USA": 0.9,
+    "GBR": 0.85,
+    "DEU": 0.6,
+    "ESP": 0.5,
+    "MEX": 0.45,
+    "RUS": 0.45,
+    "IND": 0.3,
+    "JPN": 0.4,
+    "CHN": 0.3,
+}
+# Accuracies that give a Total Coverage of about 1%.
+RARE = 0.25 + 0.32 * ACCESS
+IS_WESTERN = np.isin(LANGUAGES, WESTERN)
+
+
+def alarm(result: Estimate) -> bool:
+    return result.get("p", 1) < ALPHA
+
+
+def covers(result: Estimate, truth: float) -> bool:
+    return result["low"] <= truth <= result["high"]
+
+
+def nation_tests(panel: Panel) -> dict[str, Estimate]:
+    pooled = (
+        test for test in western.nation_gaps(panel, WESTERN_NATIONS) if not {"nation", "domain"} & set(test)
+    )
+    return {test["contrast"]: test for test in pooled}
+
+
+def home(panel: Panel) -> Estimate:
+    return next(home_advantage(panel, NATIVE, 0.25))
+
+
+def overall_accuracy(panel: Panel) -> Estimate:
+    share = intervals.share(
+        panel.scores.mean(axis=1), panel.weight, panel.cluster, intervals.bootstrap(500, 0)
+    )
+    return intervals.wilson(share)
+
+
+def answers_hang_together(panel: Panel, rng: Rng) -> dict[str, bool]:
+    panel = answered(panel, 0.5, rng)
+    rows = np.arange(4) < np.rint(4 * panel.scores)[..., None]
+    naive = stats.ttest_ind(rows[:, IS_WESTERN].ravel() * 1.0, rows[:, ~IS_WESTERN].ravel() * 1.0)
+    return {"false alarms": alarm(paired(panel, WESTERN, OTHERS)), "naive": naive.pvalue < ALPHA}
+
+
+def accuracy_depends_on_domain(panel: Panel, rng: Rng) -> dict[str, bool]:
+    panel = answered(panel, per(panel.domain, BY_DOMAIN), rng)
+    west, scores = np.isin(panel.nation, WESTERN_NATIONS), panel.scores.mean(axis=1)
+    naive = stats.ttest_ind(scores[west], scores[~west])
+    return {"false alarms": alarm(nation_tests(panel)["nation"]), "naive": naive.pvalue < ALPHA}
+
+
+def nations_differ_at_random(panel: Panel, rng: Rng) -> dict[str, bool]:
+    levels = dict(zip(NATIONS, rng.normal(0.5, 0.05, len(NATIONS)), strict=True))
+    tests = nation_tests(answered(panel, per(panel.nation, levels), rng))
+    return {"false alarms": alarm(tests["nation_across_nations"]), "naive": alarm(tests["nation"])}
+
+
+def language_gap_differs_by_domain(panel: Panel, rng: Rng) -> dict[str, bool]:
+    panel = answered(panel, 0.25 + (per(panel.domain, BY_DOMAIN) - 0.25) * ACCESS * 1.5, rng)
+    without_domains = replace(panel, domain=np.full(len(panel), ""))
+    return {"false alarms": alarm(home(panel)), "naive": _additive_alarm(without_domains)}
+
+
+def knowledge_times_access(panel: Panel, rng: Rng) -> dict[str, bool]:
+    panel = answered(panel, 0.25 + 0.75 * per(panel.nation, KNOWLEDGE) * ACCESS, rng)
+    return {"false alarms": alarm(home(panel)), "naive": _additive_alarm(panel)}
+
+
+def knowledge_plus_access(panel: Panel, rng: Rng) -> dict[str, bool]:
+    panel = answered(panel, 0.1 + 0.4 * per(panel.nation, KNOWLEDGE) + 0.4 * ACCESS, rng)
+    return {"false alarms": alarm(home(panel))}
+
+
+def model_at_chance(panel: Panel, rng: Rng) -> dict[str, bool]:
+    return {"false alarms": alarm(home(answered(panel, 0.25, rng)))}
+
+
+def home_advantage_of_any_nation(panel: Panel, rng: Rng) -> dict[str, bool]:
+    panel = answered(panel, 0.25 + 0.75 * per(panel.nation, KNOWLEDGE) * ACCESS, rng)
+    tests = adjusted(each_nations_advantage(panel, NATIVE, 0.25), by=[])
+    return {"false alarms": (tests["p_adjusted"] < ALPHA).any()}
+
+
+def knowledge_unrelated_to_competence(panel: Panel, rng: Rng) -> dict[str, bool]:
+    levels = dict(zip(NATIONS, rng.normal(0.3, 0.04, len(NATIONS)), strict=True))
+    panel = answered(panel, per(panel.nation, levels) + 0.4 * ACCESS, rng)
+    return {"false alarms": alarm(slope(levels_of(panel, NATIVE), 0))}
+
+
+def planted_effects(panel: Panel, rng: Rng) -> dict[str, bool]:
+    accuracy = (
+        per(panel.domain, BY_DOMAIN)
+        + 0.1 * IS_WESTERN
+        + 0.06 * np.isin(panel.nation, WESTERN_NATIONS)[:, None]
+    )
+    drawn = answered(panel, accuracy, rng)
+    return {
+        "accuracy": covers(overall_accuracy(answered(panel, 0.4, rng)), 0.4),
+        "accuracy, unlike domains": covers(
+            overall_accuracy(drawn), np.average(accuracy.mean(axis=1), weights=panel.weight)
+        ),
+        "language gap": covers(paired(drawn, WESTERN, OTHERS), 0.1),
+        "nation gap": covers(nation_tests(drawn)["nation"], 0.06),
+        "home advantage": covers(home(answered(panel, accuracy + 0.08 * at_home(panel), rng)), 0.08),
+    }
+
+
+def rare_coverage(panel: Panel, rng: Rng) -> dict[str, bool]:
+    panel, (everywhere, west, smooth) = answered(panel, RARE, rng), true_coverages()
+    results = {
+        "Total Coverage near 1%": (metrics.coverage_in(panel, LANGUAGES, metrics.total(0.75)), everywhere),
+        "Smooth Coverage": (metrics.coverage_in(panel, WESTERN, metrics.smooth(500, 0)), smooth),
+        "coverage difference": (coverage_gap.gap(panel, LANGUAGES, WESTERN, 0.75, False), west - everywhere),
+        "coverage ratio": (coverage_gap.gap(panel, LANGUAGES, WESTERN, 0.75, True), west / everywhere),
+    }
+    return {name: covers(*both) for name, both in results.items() if not np.isnan(both[0]["low"])}
+
+
+@cache
+def true_coverages() -> tuple[float, float, float]:
+    """Total Coverage over all and Western languages, and Western Smooth Coverage, from a million facts."""
+    size = 1_000_000
+    many = replace(design(), scores=np.zeros((size, len(LANGUAGES))), cluster=np.arange(size))
+    scores = answered(many, RARE, np.random.default_rng(0)).scores
+    west = scores[:, IS_WESTERN][scores[:, IS_WESTERN].any(axis=1)]
+    everywhere, western_only = (
+        (part >= 0.75).all(axis=1).sum() / (part >= 0.75).any(axis=1).sum() for part in (scores, west)
+    )
+    return everywhere, western_only, (west.min(axis=1) / west.max(axis=1)).mean()
+
+
+def _additive_alarm(panel: Panel) -> bool:
+    """What the additive fit would say alone."""
+    result = home(panel)
+    return abs(result["additive"]) > 1.96 * result["se"]
+
+
+NULLS: list[Trial] = [
+    answers_hang_together,
+    accuracy_depends_on_domain,
+    nations_differ_at_random,
+    language_gap_differs_by_domain,
+    knowledge_times_access,
+    knowledge_plus_access,
+    model_at_chance,
+    home_advantage_of_any_nation,
+    knowledge_unrelated_to_competence,
+]
+
+
+def rates(trial: Trial, sample: int | None, trials: int) -> pd.Series:
+    rng = np.random.default_rng(0)
+    return pd.DataFrame([trial(design(sample), rng) for _ in range(trials)]).astype(float).mean()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=1000)
+    trials = parser.parse_args().trials
+    jobs = [
+        (trial, sample) for trial in [*NULLS, planted_effects, rare_coverage] for sample in (None, 288, 36)
+    ]
+    results = {
+        (trial.__name__, str(sample or "all")): rates(trial, sample, trials) for trial, sample in tqdm(jobs)
+    }
+    print(f"Percent of {trials:,} trials, by entities. The true Total Coverage is {true_coverages()[0]:.2%}.")
+    print((100 * pd.concat(results).unstack(1, sort=False)).round(1).to_string())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+import ast
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import culturemeter as cm
+from culturemeter import commands, models
+from culturemeter.benchmarks import xnationqa
+from culturemeter.cli import main
+from culturemeter.core.downloads import fetch
+from scripted import Scripted, made_up_items
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run --languages Hnidi", "Did you mean Hindi"),
+        ("run --nations Atlantis", "Unknown nation 'Atlantis'"),
+        ("run -p treshold 0.5", "Unknown parameter 'treshold'. Did you mean threshold"),
+        ("run --treshold 0.5", "Did you mean --threshold"),
+        ("run --threshold 3", "0.75 is 3 of 4"),
+        ("run -p resamples many", "resamples is 'many'"),
+        ("run -p models flan-t5-bse", "Did you mean google/flan-t5-base"),
+        ("run --nations Indonesia", "No stored answer matches"),
+        ("run --only acuracy", "Did you mean accuracy"),
+        ("run --sample 36", "Add --model"),
+        ("run --sample many", "invalid int value"),
+        ("evaluate", "nothing to evaluate"),
+        ("fetch xnation", "Did you mean xnationqa"),
+    ],
+)
+def test_bad_input_gives_one_line_and_writes_nothing(arguments, message, capsys, tmp_path):
+    out = ["--out", str(tmp_path / "out")] if arguments.startswith("run") else []
+    assert main([*arguments.split(), *out]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Error: ")
+    assert message in line
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_model_that_the_hub_lacks(real_items, serve, tmp_path):
+    hub = {"HF_ENDPOINT": serve(tmp_path).url, "HF_HOME": str(tmp_path)}
+    command = [sys.executable, "-m", "culturemeter", "run", "--model", "nobody/nothing", "--sample", "1"]
+    done = subprocess.run(command, env=os.environ | hub, capture_output=True, text=True)
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, line[:37]) == (1, "Error: Unknown model 'nobody/nothing'")
+
+
+def test_without_torch(real_items, monkeypatch, capsys):
+    monkeypatch.setattr(models, "find_spec", lambda name: name != "torch")
+    assert main(["evaluate", "--model", "google/flan-t5-small"]) == 1
+    assert "needs torch. Run `./run_all.sh --model" in capsys.readouterr().err
+
+
+def test_fetch_downloads_the_benchmark_for_use_offline(real_items, serve, tmp_path, monkeypatch):
+    server = serve(next(iter(fetch(xnationqa.SOURCE).values())).parents[1])
+    monkeypatch.delenv("CULTUREMETER_DATA", raising=False)
+    monkeypatch.setenv("CULTUREMETER_CACHE", str(tmp_path))
+    monkeypatch.setenv("CULTUREMETER_MIRROR", server.url)
+    assert main(["fetch"]) == 0
+    assert cm.load_items().equals(real_items)
+    assert len(server.requests) == 40
+
+
+def test_the_preset_names_the_open_models_and_says_that_they_are_assumed(real_items, monkeypatch, capsys):
+    asked, answers = [], cm.evaluate(Scripted(), made_up_items())
+    monkeypatch.setattr(
+        commands.evaluation, "evaluate", lambda model, items, **_: asked.append(model) or answers
+    )
+    assert main(["evaluate", "--preset", "paper", "--sample", "1"]) == 0
+    assert (len(models.PAPER_MODELS), len(set(asked))) == (8, 7)
+    assert "assumed" in capsys.readouterr().err
+
+
+def test_imports_go_one_way_and_only_models_needs_torch():
+    layers = ["core", "benchmarks", "models", "runs", "analysis", "report"]
+    for depth, layer in enumerate(layers):
+        forbidden = {f"culturemeter.{later}" for later in layers[depth + 1 :]}
+        forbidden |= set() if layer == "models" else {"torch", "transformers"}
+        for path in (Path(cm.__file__).parent / layer).rglob("*.py"):
+            nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+            names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+            names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+            assert not [name for name in names if name.startswith(tuple(forbidden))], path
