@@ -22,6 +22,7 @@ ARCHITECTURES = {
     "gemma2": ("gemma2", ROTARY | {"sliding_window": 8, "final_logit_softcapping": 2.0}),
     "bloom": ("bloom", LAYERS | {"n_head": 4}),
     "gpt2": ("gpt2", {"n_embd": 32, "n_layer": 2, "n_head": 4, "initializer_range": 0.2}),
+    "gpt_neox": ("gpt_neox", LAYERS | {"intermediate_size": 64, "num_attention_heads": 4}),
     "mamba": ("mamba", LAYERS | {"state_size": 4}),
     "t5": (
         "t5",

@@ -42,12 +42,14 @@ def test_models_with_nothing_in_common():
 
 def test_a_variant_is_compared_on_its_own_entities():
     released, fair = (
-        answers.assign(model="m", variant=name)
+        answers.assign(model="m", protocol="generate", variant=name)
         for answers, name in zip(worked(), ["released", "fair"], strict=True)
     )
     assert pooled(variant_differences(fair, released))["estimate"].item() == pytest.approx(-5 / 12)
     scores = cm.accuracy(with_release(fair, released), ["model", "variant"])
     assert scores["estimate"].tolist() == pytest.approx([5 / 12, 10 / 12])
+    assert variant_differences(fair.assign(protocol="likelihood"), released).empty
+    assert with_release(fair.assign(protocol="likelihood"), released).empty
 
 
 def test_the_ranking_leaves_close_models_open():

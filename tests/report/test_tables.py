@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from culturemeter.report import labels, tables
+from culturemeter.report import labels, latex, tables
 
 ESTIMATES = pd.DataFrame(
     {
@@ -29,7 +29,7 @@ def test_cells_are_percentages_with_intervals_or_reasons():
 
 
 def test_names_stay_text_in_every_format():
-    assert r"a\_b\&c\%\textless{}i\textgreater{}" in tables.to_latex(GRID, "A caption", "label")
+    assert r"a\_b\&c\%\textless{}i\textgreater{}" in latex.to_latex(GRID, "A caption", "label")
     assert "a_b&amp;c%&lt;i&gt;" in tables.to_html(GRID, "A caption")
     written = pd.read_csv(io.StringIO(tables.to_csv(ESTIMATES)))
     assert written["model"].unique().tolist() == ["org/a_b&c%<i>", "'=1+1"]
@@ -56,8 +56,8 @@ def test_two_rows_never_share_a_cell():
 
 def test_odd_names_and_long_tables_compile(compile_latex):
     names = [f"[{number}] *$^~\\{{#}} 模型 é|" for number in range(80)]
-    latex = tables.to_latex(
+    typeset = latex.to_latex(
         tables.grid(pd.DataFrame({"model": names, "n": 1}), ["model"], ["n"]), "50% & more", "odd"
     )
-    assert latex.count(r"\begin{table*}") > 1
-    compile_latex([latex])
+    assert typeset.count(r"\begin{table*}") > 1
+    compile_latex([typeset])

@@ -80,7 +80,7 @@ def variant_differences(variants: pd.DataFrame, released: pd.DataFrame) -> pd.Da
     """Each model's accuracy on each variant minus that on the release, on the same questions."""
     results: list[Estimate] = []
     for (model, variant), answers in variants.groupby(["model", "variant"]):
-        own = released[released["model"] == model]
+        own = _same_runs(released, answers)
         if len(own):
             tests = _differences(f"{variant}_minus_released", checked(answers)[0], checked(own)[0])
             results += labelled(tests, model=model, variant=variant)
@@ -89,14 +89,16 @@ def variant_differences(variants: pd.DataFrame, released: pd.DataFrame) -> pd.Da
 
 def with_release(variants: pd.DataFrame, released: pd.DataFrame) -> pd.DataFrame:
     """For each model that has variants: its answers on those and on the release, where all overlap."""
-    runs = pd.concat(
-        [variants, released[released["model"].isin(variants["model"].unique())]], ignore_index=True
-    )
+    runs = pd.concat([_same_runs(variants, released), _same_runs(released, variants)], ignore_index=True)
     asked_in = runs.groupby(["model", "item", "language"])["variant"].transform("size")
     shared = asked_in == runs.groupby("model")["variant"].transform("nunique")
-    return pd.concat(
-        _standing_for(run, run[shared[run.index]]) for _, run in runs.groupby(["model", "variant"])
-    )
+    each = [_standing_for(run, run[shared[run.index]]) for _, run in runs.groupby(["model", "variant"])]
+    return pd.concat(each) if each else runs
+
+
+def _same_runs(answers: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """The answers of the models that `others` has too, under the same protocol."""
+    return answers.merge(others[["model", "protocol"]].drop_duplicates())
 
 
 def _each_model(answers: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -9,8 +9,9 @@ from culturemeter.core.errors import CulturemeterError, first_line, one_of
 from culturemeter.models import tree
 
 DTYPES = ("auto", "float32", "bfloat16", "float16", "int8")
-# These only ever call their linear layers. Others may read a layer's weights, which packing would hide.
-_PACKABLE = tree.ARCHITECTURES | {"t5", "mt5"}
+# These only ever call their linear layers, and keep no state between calls. Others may read a layer's
+# weights, which packing would hide, or may be unsafe to share between threads.
+_TUNED = tree.ARCHITECTURES | {"t5", "mt5"}
 
 
 def choose_device(device: str) -> str:
@@ -52,9 +53,9 @@ def token_budget(device: str, config: Any) -> int:
     return 1024 if config.get_text_config().hidden_size <= 1024 else 512
 
 
-def workers(device: str) -> int:
+def workers(device: str, config: Any) -> int:
     """Two batches on half the cores each beat one on all, as cores need not meet after every small step."""
-    return 2 if device == "cpu" and torch.get_num_threads() > 1 else 1
+    return 2 if device == "cpu" and config.model_type in _TUNED and torch.get_num_threads() > 1 else 1
 
 
 def tune_for_cpu(network: Any, dtype: str) -> None:
@@ -62,7 +63,7 @@ def tune_for_cpu(network: Any, dtype: str) -> None:
     # Once glibc has freed a large block, it keeps blocks up to that size for reuse. Until then it returns
     # every activation to the system and faults it in again.
     torch.empty(31 << 20, dtype=torch.uint8)
-    packable = network.config.model_type in _PACKABLE
+    packable = network.config.model_type in _TUNED
     if dtype == "int8" and not packable:
         raise CulturemeterError(
             f"The dtype int8 does not support {network.config.model_type} models. Use the dtype auto."

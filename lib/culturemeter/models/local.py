@@ -48,7 +48,9 @@ class LocalModel:
             raise CulturemeterError(f"{self.name} has no chat template. Evaluate it on the bare prompt.")
         self.encoder = Encoder(self.tokenizer, chat, self.config.is_encoder_decoder)
         budget = hardware.token_budget(self.device, self.config) if token_budget is None else token_budget
-        self.batcher = Batcher(whole_number("token_budget", budget, 1), hardware.workers(self.device))
+        self.batcher = Batcher(
+            whole_number("token_budget", budget, 1), hardware.workers(self.device, self.config)
+        )
 
     @property
     def settings(self) -> dict[str, str]:
@@ -83,7 +85,8 @@ class LocalModel:
         )
         # transformers would fill missing weights with noise, and would run a masked model as if it were
         # causal.
-        if report["missing_keys"] or not (seq2seq or getattr(network.config, "is_decoder", True)):
+        maskable = not seq2seq and type(self.config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+        if report["missing_keys"] or (maskable and not getattr(self.config, "is_decoder", False)):
             raise CulturemeterError(
                 f"{self.name} is not a complete text-generating model. Use a decoder-only or encoder-decoder "
                 "checkpoint with its language-model head."

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from culturemeter.core.errors import CulturemeterError
 from culturemeter.models.tokens import Question, Tokens
 
 # A prompt, and all but the last token of an option. Options of one token each share a row.
@@ -37,10 +38,15 @@ def option_logprobs(network: Any, layout: Layout, questions: Sequence[Question])
     tokens = torch.tensor([token for _, option in scored for token in option])
     earlier = WANTED.set(Wanted(kept, tokens.unique()))
     try:
-        logits = network(**arguments, use_cache=False).logits[0].float()
+        logits = network(**arguments, use_cache=False).logits
     finally:
         WANTED.reset(earlier)
-    each = logits.log_softmax(-1)[which, tokens].cpu().numpy().astype(float)
+    if logits.shape[:2] != (1, len(kept)):
+        raise CulturemeterError(
+            "This model bypasses its output layer, so it cannot be scored by likelihood. Use the protocol "
+            "generate."
+        )
+    each = logits[0].float().log_softmax(-1)[which, tokens].cpu().numpy().astype(float)
 
     starts = np.cumsum([0] + [len(option) for _, option in scored[:-1]])
     totals = iter(np.add.reduceat(each, starts).tolist())

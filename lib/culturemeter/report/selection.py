@@ -66,8 +66,11 @@ class Selection:
             for run in stored_runs(self.folders, self.benchmark)
             if self.protocol in (None, run.settings["protocol"])
         }
-        return pd.concat(
-            [self.answers().iloc[:0], *(self._answers(self.protocol, name) for name in names if name in held)]
+        found = [self._answers(self.protocol, name) for name in names if name in held]
+        return (
+            pd.concat(found, ignore_index=True)
+            if found
+            else pd.DataFrame(columns=["model", "protocol", "variant"])
         )
 
     def protocols(self) -> pd.DataFrame:

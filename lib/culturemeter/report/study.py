@@ -16,7 +16,7 @@ from culturemeter.analysis.behaviour import unread_languages
 from culturemeter.analysis.findings import second_option_group
 from culturemeter.analysis.frames import chance
 from culturemeter.core.errors import CulturemeterError
-from culturemeter.report import labels, outputs, style, tables
+from culturemeter.report import labels, latex, outputs, style, tables
 from culturemeter.report.parameters import check_values, refuse_unknown_injected
 from culturemeter.report.selection import Selection, in_project
 
@@ -78,17 +78,17 @@ class Study:
     ) -> None:
         """The CSV file holds the whole frame. `tables.grid` lays out what is shown and typeset."""
         if frame.empty:
-            self.say(f"{labels.heading(name)}: there are none.")
+            print(f"These runs and parameters give no rows for the table {name}.")
             return
         caption = " ".join([caption, *labels.footnotes(frame)])
         grid = tables.grid(frame, rows, columns, value)
-        files = {"csv": tables.to_csv(frame).encode(), "tex": tables.to_latex(grid, caption, name).encode()}
+        files = {"csv": tables.to_csv(frame).encode(), "tex": latex.to_latex(grid, caption, name).encode()}
         self._keep("table", name, caption, files)
         display(HTML(tables.to_html(grid, caption)))
 
     def figure(self, name: str, figure: Figure | None) -> None:
         if figure is None:
-            self.say(f"{labels.heading(name)}: nothing to draw for these parameters.")
+            print(f"These runs and parameters give nothing to draw for the figure {name}.")
             return
         files = style.render(figure)
         self._keep("figure", name, " ".join(figure.get_suptitle().split()), files)

@@ -1,9 +1,9 @@
-"""One table as CSV for programs, LaTeX for papers and HTML for the notebook."""
+"""A table as CSV for programs, and as a grid of text for readers."""
 
 import html
 import textwrap
-import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -11,23 +11,6 @@ import pandas as pd
 from culturemeter.report import labels
 
 Cell = list[str]  # its lines
-LINES_PER_PAGE = 52
-_TEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "−": "$-$",
-    "±": r"$\pm$",
-    "×": r"$\times$",
-    "†": r"\dag{}",
-    "‡": r"\ddag{}",
-}
 
 
 class Grid(NamedTuple):
@@ -57,29 +40,36 @@ def grid(
     records = sorted(
         shown.to_dict("records"), key=lambda row: [places[key].get(row[key], -1) for key in rows]
     )
-    if not isinstance(columns, str):
+    if isinstance(columns, str):
+        header, body = _spread(records, rows, columns, labels.levels(shown[columns]), value)
+    else:
         header = [*rows, *columns]
         body = [[_cell(row, column, wide=False) for column in header] for row in records]
-    else:
-        spread = labels.levels(shown[columns])
-        lines: dict[tuple, list[Cell]] = {}
-        if shown.duplicated([*rows, columns]).any():
+    wrapper = textwrap.TextWrapper(12, break_long_words=False, break_on_hyphens=False)
+    return Grid([wrapper.wrap(labels.heading(name)) for name in header], body, len(rows))
+
+
+def _spread(
+    records: list[dict[str, Any]], rows: Sequence[str], column: str, levels: list, value: str
+) -> tuple[list, list[list[Cell]]]:
+    """A column per level. Estimates get one more, with the n behind each row."""
+    with_n = value == "estimate" and "n" in records[0]
+    body = []
+    for _, group in groupby(records, lambda row: [row[key] for key in rows]):
+        line = list(group)
+        cells = {row[column]: _cell(row, value, wide=True) for row in line}
+        if len(cells) < len(line):
             raise ValueError(f"Several rows would share a cell. Add what tells them apart to {list(rows)}.")
-        for row in records:
-            line = lines.setdefault(
-                tuple(row[key] for key in rows),
-                [_cell(row, key, False) for key in rows] + [[""]] * len(spread),
-            )
-            line[len(rows) + spread.index(row[columns])] = _cell(row, value, wide=True)
-        header, body = [*rows, *spread], list(lines.values())
-    return Grid(
-        [
-            textwrap.wrap(labels.heading(name), 14, break_long_words=False, break_on_hyphens=False)
-            for name in header
-        ],
-        body,
-        len(rows),
-    )
+        body.append(
+            [
+                *(_cell(line[0], key, wide=False) for key in rows),
+                *(cells.get(level, [""]) for level in levels),
+            ]
+        )
+        if with_n:
+            least, *more = sorted({int(row["n"]) for row in line} - {0}) or [0]
+            body[-1].append([f"{least:,} to", f"{more[-1]:,}"] if more else [f"{least:,}"])
+    return [*rows, *levels, *["n"] * with_n], body
 
 
 def to_html(table: Grid, caption: str) -> str:
@@ -89,33 +79,13 @@ def to_html(table: Grid, caption: str) -> str:
         )
         return "<tr>" + "".join(f'<{tag} style="text-align:left">{text}</{tag}>' for text in texts) + "</tr>"
 
-    body = "".join(line("td", cells) for cells, _ in _without_repeats(table.body, table.keys))
+    body = "".join(line("td", cells) for cells, _ in without_repeats(table.body, table.keys))
     header = line("th", table.header)
     return f"<p>{html.escape(caption)}</p><table><thead>{header}</thead><tbody>{body}</tbody></table>"
 
 
-def to_latex(table: Grid, caption: str, label: str) -> str:
-    """Floats of at most a page each, which need only booktabs."""
-    floats = []
-    for page, body in enumerate(_pages(table.body)):
-        lines = [
-            r"\begin{table*}[tp]",
-            r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{_tex(caption)}}}\label{{tab:{label}}}"
-            if page == 0
-            else rf"Table~\ref{{tab:{label}}}, continued\par",
-            rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
-            r"\toprule",
-            _tex_row(table.header),
-        ]
-        for index, (cells, starts_group) in enumerate(_without_repeats(body, table.keys)):
-            lines += [r"\midrule"] * (index == 0 or (starts_group and table.keys > 1)) + [_tex_row(cells)]
-        floats.append("\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table*}", ""]))
-    return "% Needs \\usepackage{booktabs}\n" + "\n".join(floats)
-
-
 def _cell(row: dict[str, Any], column: str, wide: bool) -> Cell:
-    value, width = row[column], 16 if wide else 28
+    value, width = row[column], 14 if wide else 24
     mark = row["mark"] if isinstance(row.get("mark"), str) and (wide or column == "estimate") else ""
     if column == "statement":  # a claim, under its number and above any published figure
         published = f"Published: {row['published']}" if row["published"] else ""
@@ -157,42 +127,10 @@ def _estimate(row: dict[str, Any], mark: str, wide: bool) -> Cell:
     return lines if wide else [" ".join(lines)]
 
 
-def _without_repeats(body: list[list[Cell]], keys: int) -> Iterator[tuple[list[Cell], bool]]:
+def without_repeats(body: list[list[Cell]], keys: int) -> Iterator[tuple[list[Cell], bool]]:
     """Each row with the labels that it shares with the one above left blank, and whether it shares none."""
     for above, row in zip([None, *body], body, strict=False):
         same = next(
             (index for index in range(keys - 1) if above is None or above[index] != row[index]), keys - 1
         )
         yield [[""]] * same + row[same:], same == 0
-
-
-def _pages(body: list[list[Cell]]) -> list[list[list[Cell]]]:
-    pages: list[list[list[Cell]]] = [[]]
-    used = 0
-    for row in body:
-        height = max(map(len, row))
-        if used + height > LINES_PER_PAGE:
-            pages.append([])
-            used = 0
-        pages[-1].append(row)
-        used += height
-    return pages
-
-
-def _tex_row(cells: list[Cell]) -> str:
-    def stacked(cell: Cell) -> str:
-        lines = r" \\ ".join(map(_tex, cell))
-        return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{lines}\end{{tabular}}" if len(cell) > 1 else lines
-
-    return " & ".join(map(stacked, cells)) + r" \\"
-
-
-def _tex(text: str) -> str:
-    """pdflatex knows accented Latin letters. Any other character is written as its code point."""
-
-    def escaped(character: str) -> str:
-        base = unicodedata.normalize("NFD", character)[0]
-        known = character.isprintable() and base.isascii() and ord(character) < 0x100
-        return _TEX.get(character) or (character if known else f"(U+{ord(character):04X})")
-
-    return "".join(map(escaped, text))

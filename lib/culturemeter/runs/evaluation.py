@@ -26,7 +26,9 @@ PROTOCOLS = ("likelihood", "generate")
 SAVE_EVERY_SECONDS = 2.0
 # Entities of one nation and domain that are asked together: enough to share most of their prefixes, and
 # few enough that an interrupted run holds whole entities from many cells.
-ROUND = 16
+ENTITIES_TOGETHER = 16
+# Fewer questions than this would leave the hardware idle between rounds.
+FEWEST_IN_A_ROUND = 200
 
 
 def evaluate(
@@ -123,9 +125,15 @@ def _environment(model: Model) -> dict[str, str]:
 def _rounds(items: pd.DataFrame) -> Iterator[list[dict[str, Any]]]:
     """Entities go in random order within a cell, so those that a stopped run finished are a fair sample."""
     order = sampling.drawing_order(items, seed=0).set_index("entity")
-    round_of = order.groupby([order["turn"] // ROUND, *sampling.CELL], dropna=False, sort=False).ngroup()
-    for _, questions in items.groupby(items["entity"].map(round_of)):
-        yield questions.to_dict("records")
+    parts = order.groupby([order["turn"] // ENTITIES_TOGETHER, *sampling.CELL], dropna=False, sort=False)
+    gathered: list[dict[str, Any]] = []
+    left = len(items)
+    for _, part in items.groupby(items["entity"].map(parts.ngroup())):
+        gathered += part.to_dict("records")
+        left -= len(part)
+        if not left or min(len(gathered), left) >= FEWEST_IN_A_ROUND:
+            yield gathered
+            gathered = []
 
 
 def _ask(model: Model, questions: list[dict[str, Any]], settings: dict[str, Any]) -> Iterator[Response]:
