@@ -75,8 +75,10 @@ def one_at_a_time(model: str, dtype: str, generate: bool) -> Scorer:
             inputs = tokenizer(prompt, return_tensors="pt")
             return network.generate(**inputs, max_new_tokens=16, do_sample=False).shape[1]
         wholes = tokenizer(["".join(pair) for pair in _pairs(prompt)])["input_ids"]
-        logits = network(torch.tensor([wholes[0][:-1]]), logits_to_keep=1).logits[0, -1]
-        return logits.log_softmax(-1)[[whole[-1] for whole in wholes]].numpy()
+        # The options differ only in their last token, so one pass scores all four.
+        steps = len(wholes[0]) - len(tokenizer(prompt.rstrip(" "))["input_ids"])
+        logprobs = network(torch.tensor([wholes[0][:-1]]), logits_to_keep=steps).logits[0].log_softmax(-1)
+        return [logprobs[range(steps), whole[-steps:]].sum().item() for whole in wholes]
 
     return lambda items: np.array([ask(prompt) for prompt in items["prompt"]])
 
