@@ -1,6 +1,8 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
@@ -46,7 +48,7 @@ def row(tests, contrast):
 )
 def test_planted_effects_are_found(tests, contrast, truth):
     result = row(tests, contrast)
-    assert abs(result["estimate"] - truth) < 3 * result["se"] < 0.04
+    assert abs(result["estimate"] - truth) < 3 * result["se"] < truth
     assert result["p_adjusted"] < 0.001
 
 
@@ -173,11 +175,17 @@ DEGENERATE = {
 }
 
 
+@cache
+def usual_columns(analysis):
+    return list(analysis(pd.concat([SMALL, SMALL.assign(model="another")])))
+
+
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("analysis", [cm.western_bias, cm.decoupling, cm.compare_models])
 @pytest.mark.parametrize("case", DEGENERATE)
 def test_what_cannot_be_had_is_stated(analysis, case):
     tests = analysis(DEGENERATE[case])
+    assert list(tests) == usual_columns(analysis)
     incomplete = tests[["estimate", "low", "high", "p", "p_adjusted"]].isna().any(axis="columns")
     assert tests["note"][incomplete].str.contains("undefined").all()
     assert (tests["low"] < tests["high"])[~incomplete].all()

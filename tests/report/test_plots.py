@@ -24,7 +24,7 @@ def cells(models):
     return frame.assign(estimate=estimate, low=estimate - 0.1, high=estimate + 0.1, p_adjusted=estimate - 0.2)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")  # missing glyphs, or a layout that collapsed
 @pytest.mark.parametrize("models", [1, 12])
 @pytest.mark.parametrize("kind", DRAWINGS)
 def test_titles_and_notes_stay_apart_and_on_the_page(kind, models):

@@ -69,7 +69,7 @@ def claims(
                 if language in unread.get(model, ())
             ]
             if claim in (3, 4):
-                verdict = Verdict(NEEDS_MODELS, "it compares models of the paper")
+                verdict = Verdict(NEEDS_MODELS, "it compares them")
             elif parts["low"].isna().any():
                 verdict = Verdict(CANNOT_TELL, parts["note"][parts["low"].isna()].iloc[0])
             elif not overall.loc[model, "low"] > chance(rows):
@@ -150,10 +150,12 @@ def _tests(panel: Panel, groups: Groups, overall: Estimate, threshold: float, se
 def _by_sign(parts: pd.DataFrame) -> Verdict:
     significant = parts["p_adjusted"] < ALPHA
     if against := (significant & (parts["estimate"] < 0)).sum():
-        return Verdict(CONTRADICTED, f"{against} of {len(parts)} tests significant the other way")
+        return Verdict(
+            CONTRADICTED, f"{against} of {len(parts)} Holm-adjusted tests significant the other way"
+        )
     return Verdict(
         SUPPORTED if significant.all() else CANNOT_TELL,
-        f"{significant.sum()} of {len(parts)} tests significant",
+        f"{significant.sum()} of {len(parts)} Holm-adjusted tests significant",
     )
 
 

@@ -102,7 +102,8 @@ def _same_runs(answers: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
 
 
 def _each_model(answers: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    return {str(model): rows for model, rows in checked(answers)[0].groupby("model", observed=True)}
+    each = {str(model): rows for model, rows in checked(answers)[0].groupby("model", observed=True)}
+    return {model: each[model] for model in sorted(each, key=lambda name: name.rpartition("/")[2].casefold())}
 
 
 def _differences(contrast: str, first: pd.DataFrame, second: pd.DataFrame) -> list[Estimate]:
@@ -114,7 +115,7 @@ def _differences(contrast: str, first: pd.DataFrame, second: pd.DataFrame) -> li
 
 def _difference_panel(first: pd.DataFrame, second: pd.DataFrame) -> Panel | None:
     key = ["item", "language"]
-    both = first.join(second.set_index(key)["correct"], on=key, how="inner", rsuffix="_other")
+    both = first.join(second.set_index(key)["correct"].rename("correct_other"), on=key, how="inner")
     if both.empty:
         return None
     both = _standing_for(first, both).assign(correct=both["correct"] - both["correct_other"])

@@ -78,7 +78,9 @@ def decoupling(
             *labelled(home_advantage(panel, native, chance(rows)), languages=" ".join(panel.answered)),
         ]
         results += labelled(tests, **key, weighting="released")
-    estimates = adjusted(results, by)
+    estimates = adjusted(
+        results, by, ["languages", "only_english", "only_native", "additive", "multiplicative"]
+    )
     return estimates.assign(
         verdict=slope_verdicts(estimates, margin).where(estimates["contrast"].str.startswith("slope"))
     )

@@ -58,6 +58,11 @@ def groups_of(rows: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[dict[str,
     )
 
 
+def with_columns(estimates: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """Adds those that no row had, so that a frame's shape does not depend on the data."""
+    return estimates.assign(**{column: np.nan for column in columns if column not in estimates})
+
+
 def codes(values: pd.Series) -> np.ndarray:
     """Whole numbers in the values' sorted order, so that the order of the rows never matters."""
     return pd.factorize(values, sort=True)[0]

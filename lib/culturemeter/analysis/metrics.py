@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from culturemeter.analysis import intervals
-from culturemeter.analysis.frames import Panel, checked, codes, groups_of, panels
+from culturemeter.analysis.frames import Panel, checked, codes, groups_of, panels, with_columns
 from culturemeter.analysis.intervals import (
     NOTHING,
     RESAMPLES,
@@ -68,7 +68,9 @@ def total_coverage(
     An entity is covered in a language when at least `threshold` of its questions there are right.
     `numerator` and `denominator` count the entities before weighting. The interval is Clopper-Pearson's.
     """
-    return _coverage(answers, languages, by, weighting, total(threshold))
+    return with_columns(
+        _coverage(answers, languages, by, weighting, total(threshold)), "numerator", "denominator"
+    )
 
 
 def smooth_coverage(
@@ -84,7 +86,7 @@ def smooth_coverage(
 
     Entities with no right answer in any language are counted in `left_out`.
     """
-    return _coverage(answers, languages, by, weighting, smooth(resamples, seed))
+    return with_columns(_coverage(answers, languages, by, weighting, smooth(resamples, seed)), "left_out")
 
 
 def total(threshold: float) -> Coverage:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import special
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
 from culturemeter.analysis.frames import Panel
@@ -151,12 +150,10 @@ def labelled(results: Iterable[Estimate], **columns: Any) -> list[Estimate]:
     return [columns | result for result in results]
 
 
-def adjusted(
-    results: Iterable[Estimate], by: Sequence[str], columns: Sequence[str] = tuple(_COLUMNS)
-) -> pd.DataFrame:
-    """The tests as a frame, with Holm's adjustment within each group and `family`."""
+def adjusted(results: Iterable[Estimate], by: Sequence[str], more: Sequence[str] = ()) -> pd.DataFrame:
+    """The tests as a frame that also has the columns `more`, Holm-adjusted within each group and `family`."""
     tests = pd.DataFrame(list(results))
-    first = list(dict.fromkeys([*by, *columns]))
+    first = list(dict.fromkeys([*by, *_COLUMNS, *more]))
     tests = tests.reindex(columns=first + [column for column in tests if column not in first])
     tested = tests[tests["p"].notna()]
     tests["p_adjusted"] = tested.groupby([*by, "family"], dropna=False)["p"].transform(_holm)
@@ -164,4 +161,7 @@ def adjusted(
 
 
 def _holm(p: pd.Series) -> np.ndarray:
-    return multipletests(p, method="holm")[1]
+    """statsmodels' `multipletests` gives the same, but runs the garbage collector for every family."""
+    order = p.to_numpy().argsort()
+    stepped = np.maximum.accumulate(p.to_numpy()[order] * np.arange(len(p), 0, -1))
+    return stepped.clip(max=1)[order.argsort()]

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import stats
 
 from culturemeter.analysis import metrics
-from culturemeter.analysis.frames import Panel, benchmark_groups, chance, checked, panels
+from culturemeter.analysis.frames import Panel, benchmark_groups, chance, checked, panels, with_columns
 from culturemeter.analysis.intervals import RESAMPLES, undefined
 from culturemeter.analysis.metrics import THRESHOLD, coverage_in
 from culturemeter.core.errors import one_of
@@ -56,9 +56,8 @@ def scenario_coverage(
                     result |= references(panel.within(languages), guessing, threshold if is_total else None)
             results.append(key | {"scenario": scenario} | result)
     estimates = pd.DataFrame(results).assign(weighting=weighting)
-    return estimates.assign(
-        **{name: np.nan for name in ("independent", "perfect_transfer") if name not in estimates}
-    )
+    counts = ["numerator", "denominator"] if is_total else ["left_out"]
+    return with_columns(estimates, "languages", *counts, "independent", "perfect_transfer")
 
 
 def pairwise_coverage(
@@ -76,7 +75,7 @@ def pairwise_coverage(
         for key, panel in panels(rows, by)
         for pair in combinations(panel.languages, min(2, len(panel.languages)))
     ]
-    return pd.DataFrame(results).assign(weighting=weighting)
+    return with_columns(pd.DataFrame(results).assign(weighting=weighting), "numerator", "denominator")
 
 
 def coverage_by_threshold(answers: pd.DataFrame, thresholds: Sequence[float], **options: Any) -> pd.DataFrame:
@@ -143,9 +142,9 @@ def _scenarios(
         language for language in languages if language_key(language) in map(language_key, trained_on or [])
     ]
     no_own = (
-        "pre-training languages unknown"
+        "pre-training unknown"
         if trained_on is None
-        else "pre-trained on " + ("just one" if own else "none") + " of the languages"
+        else f"{'just one' if own else 'no'} pre-training language"
     )
     return {
         "all": languages,

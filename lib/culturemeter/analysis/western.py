@@ -56,7 +56,7 @@ def western_bias(
             *coverage_gap(panel, languages, threshold),
         ]
         results += labelled(tests, **key, weighting="released")
-    return adjusted(results, by)
+    return adjusted(results, by, ["languages", "rank", "sets"])
 
 
 def regrouped_nations(answers: pd.DataFrame, moved: Names, western_nations: Names = None) -> pd.DataFrame:

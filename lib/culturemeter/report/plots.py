@@ -117,12 +117,19 @@ def forest(
         axes.scatter(rows["estimate"], places, 30, facecolors=fill, edgecolors=BLUE, zorder=3)
         axes.margins(x=0.1)
         _annotate(axes, rows, places)
+    # One tiny sample's interval must not squeeze all the others into dots.
+    reach = max(60, 1.1 * frame["estimate"].abs().fillna(0).max())
+    cut = (frame[["low", "high"]].abs() > reach).any(axis=None)
+    if cut:
+        axes.set_xlim(np.clip(axes.get_xlim(), -reach, reach).tolist())
     legend = [
         _key(f"Holm p < {ALPHA}", "o", BLUE),
         _key("Not significant", "o", BLUE, markerfacecolor="white"),
         Line2D([], [], label="No effect", **CHANCE_LINE),
     ]
-    return finish(figure, title, [_INTERVALS, *labels.footnotes(frame)], legend)
+    return finish(
+        figure, title, [_INTERVALS, *["Some run past the edge."] * int(cut), *labels.footnotes(frame)], legend
+    )
 
 
 @drawing

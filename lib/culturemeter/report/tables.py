@@ -85,11 +85,12 @@ def to_html(table: Grid, caption: str) -> str:
 
 
 def _cell(row: dict[str, Any], column: str, wide: bool) -> Cell:
-    value, width = row[column], 14 if wide else 24
+    value, width = row[column], 16 if wide else 24
     mark = row["mark"] if isinstance(row.get("mark"), str) and (wide or column == "estimate") else ""
     if column == "statement":  # a claim, under its number and above any published figure
         published = f"Published: {row['published']}" if row["published"] else ""
-        return textwrap.wrap(f"{row['claim']}. {value}", width) + textwrap.wrap(published, width)
+        parts = [f"{row['claim']}. {value}", published, f"Ours: {row['contrast']}"]
+        return [line for part in parts for line in textwrap.wrap(part, 32)]
     if column == "verdict" and wide:
         return [
             value + "*" * bool(row.get("changed")),
