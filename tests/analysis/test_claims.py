@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from culturemeter.analysis.claims import claims, sensitivity
+from culturemeter.analysis.claims import _by_range, claims, sensitivity
 from simulation import answered, as_answers, design
 
 PANEL = design()
@@ -57,3 +57,18 @@ def test_sensitivity_marks_the_verdicts_that_change():
     first = pd.DataFrame({"claim": [1, 2], "model": "m", "verdict": "supported"})
     changes = sensitivity({"first": first, "second": first.assign(verdict=["supported", "cannot tell"])})
     assert changes["changed"].tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("low", "estimate", "high", "verdict"),
+    [
+        (15, 22, 35, "supported"),
+        (3, 22, 900, "cannot tell"),
+        (12, 16, 20, "cannot tell"),
+        (4, 7, 11, "contradicted"),
+    ],
+)
+def test_a_ratio_supports_the_published_range_only_if_it_is_precise(low, estimate, high, verdict):
+    assert (
+        _by_range(pd.DataFrame([{"low": low, "estimate": estimate, "high": high}]), 18, 30).verdict == verdict
+    )

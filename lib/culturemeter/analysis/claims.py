@@ -166,8 +166,8 @@ def _by_range(parts: pd.DataFrame, least: float, most: float) -> Verdict:
             CONTRADICTED,
             f"the interval lies {'below' if ratio['high'] < least else 'above'} the published range",
         )
-    if least <= ratio["estimate"] <= most and np.isfinite(ratio["high"]):
-        return Verdict(SUPPORTED, "the estimate is in the published range")
+    if least <= ratio["estimate"] <= most and least / 2 <= ratio["low"] and ratio["high"] <= most * 2:
+        return Verdict(SUPPORTED, "the estimate is in the published range, and its interval near it")
     return Verdict(CANNOT_TELL, "the interval is both in and outside the published range")
 
 

@@ -129,10 +129,12 @@ def panels(rows: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[dict[str, An
         raise CulturemeterError(
             "This compares languages, so it cannot be grouped by language. Leave that out of `by`."
         )
-    languages = in_order("language", rows["language"].unique())
-    column = pd.Index(languages).get_indexer(rows["language"])
+    spoken, distinct = pd.factorize(rows["language"])
+    languages = in_order("language", distinct)
+    column = pd.Index(languages).get_indexer(distinct)[spoken]
     unit = rows.groupby(["model", "entity"], observed=True).ngroup().to_numpy()
     cluster, correct, weight = codes(rows["cluster"]), rows["correct"].to_numpy(), rows["weight"].to_numpy()
+    places = [_numbered(rows[name]) for name in ("nation", "domain")]
     for key, at in groups_of(rows, by):
         _, first, row = np.unique(unit[at], return_index=True, return_inverse=True)
         cell, size = row * len(languages) + column[at], len(first) * len(languages)
@@ -141,12 +143,15 @@ def panels(rows: pd.DataFrame, by: Sequence[str]) -> Iterator[tuple[dict[str, An
         # Where languages were sampled to different depths, what they share is the smallest sample.
         heaviest = np.zeros(len(first))
         np.maximum.at(heaviest, row, weight[at])
-        nation, domain = (
-            rows[name].iloc[at[first]].astype(object).fillna("").to_numpy(str)
-            for name in ("nation", "domain")
-        )
+        nation, domain = (names[numbers[at[first]]] for numbers, names in places)
         scores = right / np.where(asked, asked, np.nan)
         yield key, Panel(languages, scores, asked, heaviest, cluster[at[first]], nation, domain)
+
+
+def _numbered(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's number, and the text of each number. A missing value is -1, which gives the empty text."""
+    numbers, distinct = pd.factorize(values)
+    return numbers, np.array([*map(str, distinct), ""])
 
 
 def _numbers(rows: pd.DataFrame, column: str, least: float, most: float, meaning: str) -> pd.Series:
