@@ -110,15 +110,15 @@ def forest(
     """Effects with their intervals, filled where Holm's p is below 0.05."""
     frame = labels.readable(tests)
     figure, parts = _rows_by_panel(frame, y, panel, axis, across)
+    # One tiny sample's interval must not squeeze all the others into dots.
+    reach = max(60, 1.1 * frame["estimate"].abs().fillna(0).max())
     for axes, rows, places in parts:
         axes.axvline(0, **CHANCE_LINE)
         axes.hlines(places, rows["low"], rows["high"], color=BLUE, linewidth=1.4)
         fill = np.where(rows["p_adjusted"] < ALPHA, BLUE, "white")
         axes.scatter(rows["estimate"], places, 30, facecolors=fill, edgecolors=BLUE, zorder=3)
         axes.margins(x=0.1)
-        _annotate(axes, rows, places)
-    # One tiny sample's interval must not squeeze all the others into dots.
-    reach = max(60, 1.1 * frame["estimate"].abs().fillna(0).max())
+        _annotate(axes, rows.assign(high=rows["high"].clip(upper=reach)), places)
     cut = (frame[["low", "high"]].abs() > reach).any(axis=None)
     if cut:
         axes.set_xlim(np.clip(axes.get_xlim(), -reach, reach).tolist())
@@ -252,6 +252,8 @@ def _annotate(axes: Axes, rows: pd.DataFrame, places: np.ndarray, values: bool =
     """Marks and values after each interval, and the word undefined where there is nothing to draw."""
     for place, row in zip(places, rows.to_dict("records"), strict=True):
         mark = row["mark"] if isinstance(row.get("mark"), str) else ""
+        if pd.isna(row["low"]) and row.get("source") != "published":
+            mark += " (no interval)"
         if pd.isna(row["estimate"]):
             axes.text(
                 0.5,
