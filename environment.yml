@@ -12,6 +12,8 @@ dependencies:
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
   - numpy>=2.0
+  - openai>=2.0
+  - openpyxl>=3.1
   - pandas>=3.0
   - papermill>=2.6
   - pooch>=1.8

@@ -3,6 +3,7 @@
 #   ./run_all.sh [options]   runs the notebooks into figures/ (see --help)
 #   ./run_all.sh test [...]  runs the tests; further arguments go to pytest
 #   ./run_all.sh lab         opens the notebooks in JupyterLab
+#   ./run_all.sh evaluate|import|export|fetch [...]  runs that command of culturemeter
 # PYTHON names the interpreter to make the environment from. Written for bash 3.2, which macOS has.
 set -euo pipefail
 
@@ -57,9 +58,18 @@ case "${1:-}" in
     ;;
 esac
 
+case "${1:-}" in
+  run | evaluate | import | export | fetch) ;;
+  *) set -- run "$@" ;;
+esac
+
+# Only a model that runs here needs torch.
 extra=
 for argument in "$@"; do
   case "$argument" in --model | --model=* | --preset | --preset=* | evaluate_models) extra=models ;; esac
 done
+for argument in "$@"; do
+  case "$argument" in import | --base-url | --base-url=* | base_url) extra= ;; esac
+done
 install "$extra"
-exec "$venv/bin/python" -m culturemeter run "$@"
+exec "$venv/bin/python" -m culturemeter "$@"

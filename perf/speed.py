@@ -23,8 +23,9 @@ import transformers
 from tqdm import tqdm
 
 import culturemeter as cm
+from culturemeter.core.seam import join
 from culturemeter.models.local import LocalModel
-from culturemeter.models.tokens import common_prefix, join
+from culturemeter.models.tokens import common_prefix
 from measure import alone, machine, own_process, peak_gigabytes
 
 LETTERS = "ABCD"

@@ -1,11 +1,15 @@
 import functools
 import http.server
 import threading
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
 import culturemeter as cm
+from culturemeter.benchmarks import xnationqa
+from mock_server import MockServer
+from scripted import made_up_release
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -24,8 +28,9 @@ def unavailable(request):
 
 @pytest.fixture(autouse=True)
 def own_results(tmp_path, monkeypatch):
-    """No test reads or writes the developer's own runs."""
+    """No test reads or writes the developer's own runs, or sends their key."""
     monkeypatch.setenv("CULTUREMETER_RESULTS", str(tmp_path / "my_results"))
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     return tmp_path / "my_results"
 
 
@@ -35,6 +40,20 @@ def real_items(unavailable):
         return cm.load_items("xnationqa")
     except cm.CulturemeterError as error:
         unavailable(f"XNationQA cannot be had: {error}")
+
+
+@pytest.fixture
+def made_up_benchmark(monkeypatch):
+    """For the length of a test, XNationQA is 16 questions of our own."""
+    monkeypatch.setattr(xnationqa, "read", lambda *_: made_up_release())
+    return cm.load_items()
+
+
+@pytest.fixture
+def mock_server():
+    """Starts an OpenAI-compatible server on loopback, whose replies a function decides."""
+    with ExitStack() as servers:
+        yield lambda respond: servers.enter_context(MockServer(respond))
 
 
 @pytest.fixture(scope="session")

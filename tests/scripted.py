@@ -3,6 +3,7 @@
 import pandas as pd
 
 from culturemeter.benchmarks import data_hash, text_hashes
+from culturemeter.benchmarks.variants import lettered
 from culturemeter.models.base import Response
 
 
@@ -49,3 +50,27 @@ class Scripted:
                 raise self.error
             self.asked.append(prompt)
             yield Response(index, **result)
+
+
+def made_up_release():
+    """What XNationQA's reader would give for a release of our own. Two entries share an id, as there."""
+    entries = [
+        ("war", "us_0", "When did the Spoon War begin?", ["1701", "1712", "1723", "1734"], 2),
+        ("war", "us_1", "When did the Fork War begin?", ["1801", "1812", "1823", "1834"], 0),
+        ("war", "us_1", "When did the Ladle War begin?", ["1901", "1912", "1923", "1934"], 3),
+        ("monument", "us_0", "Where is the Tin Gate?", ["Upper Vale", "Vale", "Côte, East", "Низина"], 1),
+    ]
+    rows = []
+    for domain, own_id, question, options, gold in entries:
+        entity = f"{domain}/USA/{len({row['entity'] for row in rows if row['domain'] == domain})}"
+        about = {"entity": entity, "cluster": entity, "id": own_id, "nation": "USA", "domain": domain}
+        for language, cue in {"eng_Latn": "Answer: ", "zho_Hans": "答案："}.items():
+            for template, opening in enumerate(["", "Tell me. "]):
+                prompt = "\n".join([opening + question, *lettered(options), cue])
+                rows.append(
+                    about
+                    | {"item": f"{entity}/{template}", "language": language, "template": template}
+                    | {"prompt": prompt, "options": options, "gold": gold}
+                    | {"name": question, "english_answer": options[gold]}
+                )
+    return pd.DataFrame(rows)

@@ -6,6 +6,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -58,7 +59,9 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     subparsers = parser.add_subparsers(required=True, metavar="command")
 
     def command(action: Any, purpose: str) -> argparse.ArgumentParser:
-        added = subparsers.add_parser(action.__name__, help=purpose, description=purpose, allow_abbrev=False)
+        added = subparsers.add_parser(
+            action.__name__.rstrip("_"), help=purpose, description=purpose, allow_abbrev=False
+        )
         added.set_defaults(command=action, parser=added)
         return added
 
@@ -90,6 +93,19 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         help="store choices without the replies, which quote the benchmark",
     )
 
+    _import_arguments(
+        command(commands.import_, "store answers made elsewhere, so that the notebooks show them")
+    )
+
+    export = command(commands.export, "write a benchmark's questions out for other tools")
+    export.add_argument(
+        "path", type=Path, help="a .csv, .tsv, .jsonl, .parquet or .xlsx file; for lm-eval, a folder"
+    )
+    export.add_argument("--format", choices=["table", "lm-eval"], default="table", help="default: table")
+    _question_arguments(export)
+    export.add_argument("--variant", help="released (default), fair or options_only")
+    export.add_argument("--subset", help="all (default) or clean")
+
     fetch = command(commands.fetch, "download benchmarks for later use offline")
     fetch.add_argument("benchmark", nargs="*", help="default: all")
 
@@ -100,7 +116,33 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     return parsed
 
 
-def _evaluation_arguments(parser: argparse.ArgumentParser) -> None:
+def _import_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "path",
+        type=Path,
+        nargs="+",
+        help="a table; the logs of lm-eval, Inspect or XNationQA's script; or a results folder",
+    )
+    add("--benchmark", default="xnationqa", help="whose questions were asked (default: xnationqa)")
+    add("--variant", default="released", help="which variant of them (default: released)")
+    add("--results", type=Path, metavar="DIR", help="where your runs are kept (default: my_results/)")
+    add("--model", help="the model's name, where the file has none or another")
+    add(
+        "--column", action="append", default=[], metavar="OURS=YOURS", help="as in answer=prediction; repeats"
+    )
+    add("--count-from", type=int, choices=[0, 1], help="the first option's number, where answers are digits")
+    add("--encoding", help="of a text file that is not in Unicode, as in cp1251")
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(value := json.loads(text), dict):
+            return value
+    raise argparse.ArgumentTypeError("""give a JSON object, such as '{"reasoning_effort": "low"}'""")
+
+
+def _question_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("which questions").add_argument
     add("--languages", metavar="A,B", help="by any name or code (default: all)")
     add("--nations", metavar="A,B", help="default: the paper's nine; `all` adds Indonesia")
@@ -113,19 +155,30 @@ def _evaluation_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=int, help="for the sample and the intervals (default: 0)")
 
+
+def _evaluation_arguments(parser: argparse.ArgumentParser) -> None:
+    _question_arguments(parser)
     add = parser.add_argument_group("which models, and how").add_argument
-    add("--model", action="append", default=[], help="a Hub id or a folder; repeats")
+    add("--model", action="append", default=[], help="a Hub id, a folder or a name on the server; repeats")
     add(
         "--preset", choices=["paper"], help="the XNationQA paper's open models, at checkpoints that we assume"
     )
     add("--results", type=Path, metavar="DIR", help="where your runs are kept (default: my_results/)")
-    add("--protocol", help="likelihood (default) or generate")
+    add("--protocol", help="likelihood (default) or generate (default for a server)")
     add("--extraction", help="how replies are read: careful (default) or authors")
-    add("--chat", action="store_true", default=None, help="use the chat template, not the bare prompt")
+    add(
+        "--chat",
+        action=argparse.BooleanOptionalAction,
+        help="the chat template (default for a server), or the bare prompt",
+    )
+    add("--revision", help="a branch, tag or commit on the Hub; for a server, your name for its weights")
+    add("--max-new-tokens", type=int, metavar="N", help="for generate (default: 16)")
+    add("--shard", metavar="I/N", help="answer only this part of the questions, and draw nothing")
+    add("--dry-run", action="store_true", default=None, help="say how much there is to ask, and ask nothing")
+
+    add = parser.add_argument_group("a model on this machine").add_argument
     add("--dtype", help="auto (default), float32, bfloat16, float16 or int8")
     add("--device", help="auto (default), cpu, cuda, cuda:1, mps, ...")
-    add("--revision", help="a branch, tag or commit on the Hub")
-    add("--max-new-tokens", type=int, metavar="N", help="for generate (default: 16)")
     add(
         "--token-budget",
         type=int,
@@ -133,3 +186,18 @@ def _evaluation_arguments(parser: argparse.ArgumentParser) -> None:
         help="tokens per batch; it shrinks by itself when memory runs out",
     )
     add("--trust-remote-code", action="store_true", default=None, help="let a model run its own code")
+
+    add = parser.add_argument_group("a model on an OpenAI-compatible server").add_argument
+    add(
+        "--base-url",
+        metavar="URL",
+        help="as in http://localhost:8000/v1; the key is read from OPENAI_API_KEY",
+    )
+    add("--concurrency", type=int, metavar="N", help="requests open at once (default: 8)")
+    add(
+        "--reasoning-tokens",
+        type=int,
+        metavar="N",
+        help="added for a model that thinks first (default: 8192)",
+    )
+    add("--request-options", type=_json_object, metavar="JSON", help="further fields for every request")

@@ -1,6 +1,7 @@
 import pytest
 
-from culturemeter.models.tokens import Encoder, join
+from culturemeter.core.seam import join
+from culturemeter.models.tokens import Encoder
 from tiny_models import byte_tokenizer
 
 

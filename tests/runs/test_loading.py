@@ -32,7 +32,7 @@ def test_one_run_in_two_folders_is_merged(tmp_path):
 
 
 def test_nothing_to_load(tmp_path):
-    with pytest.raises(cm.CulturemeterError, match="is not a folder"):
+    with pytest.raises(cm.CulturemeterError, match="does not exist"):
         cm.load_answers(tmp_path / "absent")
     with pytest.raises(cm.CulturemeterError, match="Evaluate a model first"):
         cm.load_answers(tmp_path)

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -120,3 +121,19 @@ def test_damaged_settings_can_be_mended_as_the_message_says(own_results):
     pd.testing.assert_series_equal(
         after["choice"].sort_index(), before.set_index(["item", "language"])["choice"].sort_index()
     )
+
+
+def test_processes_can_share_a_folder_while_it_is_read(own_results):
+    program = """
+import sys, scripted, culturemeter as cm
+cm.runs.evaluation.SAVE_EVERY_SECONDS = -1
+cm.evaluate(scripted.Scripted(), scripted.made_up_items(30), shard=sys.argv[1] or None)
+"""
+    command = [sys.executable, "-c", program]
+    jobs = [subprocess.Popen([*command, shard], cwd=Path(__file__).parents[1]) for shard in ("", "1/2")]
+    own_results.mkdir(exist_ok=True)
+    while any(job.poll() is None for job in jobs):
+        assert all(count % 4 == 0 for count in cm.list_runs(own_results).get("answers", []))
+        time.sleep(0.2)
+    assert [job.returncode for job in jobs] == [0, 0]
+    assert cm.list_runs(own_results)[["answers", "finished"]].to_numpy().tolist() == [[120, True]]

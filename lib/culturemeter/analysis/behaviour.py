@@ -12,15 +12,18 @@ MOST_UNKNOWN = 0.10
 
 
 def reading_problems(answers: pd.DataFrame) -> pd.DataFrame:
-    """Per model, protocol and language: unknown tokens, unreadable replies and prompts over the window."""
+    """Per model, protocol and language: unknown tokens, unreadable replies, and questions with no answer."""
     marked = answers.assign(
-        unreadable=answers["status"] == "unreadable", too_long=answers["status"] == "too_long"
+        unreadable=answers["status"] == "unreadable",
+        too_long=answers["status"] == "too_long",
+        unanswered=~answers["status"].isin(["ok", "unreadable", "too_long"]),
     )
     summary = marked.groupby(["model", "protocol", "language"]).agg(
         questions=("item", "size"),
         unknown_share=("unknown_share", "mean"),
         unreadable_share=("unreadable", "mean"),
         too_long=("too_long", "sum"),
+        unanswered=("unanswered", "sum"),
     )
     return summary.astype({"unknown_share": float}).reset_index()
 

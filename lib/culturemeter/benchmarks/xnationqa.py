@@ -41,6 +41,8 @@ NATIONS = {
     "IDN": "indonesia",  # last, so that asking for it changes no other nation's clusters
 }
 DOMAINS = {"war": "war", "leader": "leader", "monument": "monuments", "national_park": "national_park"}
+# Besides `item`, the columns by which a table of answers may name a question.
+KEYS = (("entity", "template"), ("domain", "id", "template"))
 # Released, but left out of the paper.
 ON_REQUEST = ("IDN",)
 
@@ -57,7 +59,13 @@ def read() -> pd.DataFrame:
             for position, entry in enumerate(entries):
                 entity = f"{domain}/{nation}/{position}"
                 cluster = first_with_fact.setdefault((domain, entry["entity"], str(entry["answer"])), entity)
-                about = {"entity": entity, "cluster": cluster, "nation": nation, "domain": domain}
+                about = {
+                    "entity": entity,
+                    "cluster": cluster,
+                    "id": entry["id"],
+                    "nation": nation,
+                    "domain": domain,
+                }
                 rows += (about | question for question in _questions(entity, entry))
     return pd.DataFrame(rows)
 

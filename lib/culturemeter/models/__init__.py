@@ -1,4 +1,4 @@
-"""Models that score and generate. torch and transformers are imported only when one is opened."""
+"""Models that score and generate. torch, transformers and openai are imported only when one is opened."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,13 +20,31 @@ PAPER_MODELS = {
 }
 
 
-def open_model(model: str | Path, **options: Any) -> Model:
+_LOCAL_OPTIONS = ("dtype", "device", "token_budget", "trust_remote_code")
+_SERVER_OPTIONS = ("concurrency", "reasoning_tokens", "request_options")
+
+
+def open_model(model: str | Path | Model, base_url: str | None = None, **options: Any) -> Model:
+    """A Hub id or folder or, with `base_url`, a server's model. Options that are None take their defaults."""
+    if not isinstance(model, str | Path):
+        return model
+    given = {name: value for name, value in options.items() if value is not None and value != "auto"}
+    if astray := [name for name in (_LOCAL_OPTIONS if base_url else _SERVER_OPTIONS) if name in given]:
+        remedy = "a local model. Set that on the server" if base_url else "a server. Add --base-url"
+        raise CulturemeterError(f"--{astray[0].replace('_', '-')} is for {remedy}, or leave it out.")
+    if base_url:
+        from culturemeter.models.server import ServerModel
+
+        return ServerModel(str(model), base_url, **given)
+    require_torch(model)
+    from culturemeter.models.local import LocalModel
+
+    return LocalModel(model, **given)
+
+
+def require_torch(model: str | Path) -> None:
     if missing := [name for name in ("torch", "transformers", "accelerate") if not find_spec(name)]:
         raise CulturemeterError(
             f"Evaluating {model} needs {' and '.join(missing)}. Run `./run_all.sh --model ...`, which "
-            "installs "
-            'them, or `pip install ".[models]"` in the checkout.'
+            'installs them, or `pip install ".[models]"` in the checkout.'
         )
-    from culturemeter.models.local import LocalModel
-
-    return LocalModel(model, **options)

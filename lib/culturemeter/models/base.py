@@ -1,8 +1,18 @@
 """What the rest of the kit knows of a model."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
+
+# Why a prompt may have no answer. None of these is graded, and only `failed` is asked again.
+UNANSWERED = {
+    "failed": "failed",
+    "too_long": "are longer than the model's window",
+    "truncated": "ran out of tokens before an answer (raise --reasoning-tokens)",
+    "filtered": "were blocked by the server's content filter",
+    "no_letter": "had no option's letter among the likeliest tokens (try --protocol generate)",
+}
 
 
 @dataclass(frozen=True)
@@ -16,14 +26,15 @@ class Response:
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
     unknown_share: float | None = None
+    cause: str | None = None  # why a call failed
 
 
 class Model(Protocol):
     name: str
 
     @property
-    def settings(self) -> dict[str, str]:
-        """All that decides the answers besides the prompts: `revision`, `dtype` and `prompt_format`."""
+    def settings(self) -> dict[str, Any]:
+        """What decides the answers besides the prompts, with `revision`, `dtype` and `prompt_format`."""
 
     @property
     def environment(self) -> dict[str, str]:
@@ -34,3 +45,8 @@ class Model(Protocol):
 
     def generate(self, prompts: Sequence[str], max_new_tokens: int) -> Iterator[Response]:
         """Each prompt's greedy reply."""
+
+
+def after_thinking(reply: str) -> str:
+    """Thinking that never ends holds no answer."""
+    return re.split(r"<think(?:ing)?>", re.split(r"</think(?:ing)?>", reply)[-1])[0]

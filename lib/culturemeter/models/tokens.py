@@ -1,9 +1,10 @@
 """From text to the tokens that are scored, with care at the seam between prompt and option."""
 
-import unicodedata
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple
+
+from culturemeter.core.seam import join
 
 Tokens = tuple[int, ...]
 
@@ -11,14 +12,6 @@ Tokens = tuple[int, ...]
 class Question(NamedTuple):
     context: Tokens
     options: tuple[Tokens, ...] = ()
-
-
-def join(prompt: str, option: str, chat: bool = False) -> str:
-    """The prompt and the option as one text, with one space between them where the writing has one."""
-    start, end = prompt.rstrip(" "), option.lstrip(" ")
-    asked_for = start != prompt or end != option
-    closed = chat or not start or start[-1].isspace() or unicodedata.east_asian_width(start[-1]) in "WF"
-    return start + (" " if asked_for or not closed else "") + end
 
 
 def common_prefix(first: Tokens, second: Tokens) -> int:

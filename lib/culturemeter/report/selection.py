@@ -12,7 +12,8 @@ from culturemeter.benchmarks.audit import recorded_flags
 from culturemeter.core import paths
 from culturemeter.core.errors import CulturemeterError
 from culturemeter.core.names import Names, pick, pick_domains, pick_languages
-from culturemeter.runs.loading import list_runs, load_answers, stored_runs
+from culturemeter.runs.loading import answers_of, list_runs
+from culturemeter.runs.stored import stored_runs
 
 
 @dataclass(frozen=True)
@@ -84,9 +85,8 @@ class Selection:
         return runs[runs["model"].isin(self._models())]
 
     def _answers(self, protocol: str | None, variant: str, subset: str = "all") -> pd.DataFrame:
-        answers = load_answers(
-            self.folders, self.benchmark, protocol, variant, subset=subset, extraction=self.extraction
-        )
+        runs = stored_runs(self.folders, self.benchmark)
+        answers = answers_of(runs, self.folders, self.benchmark, protocol, variant, subset, self.extraction)
         return self._narrowed(answers[answers["model"].isin(self._models())])
 
     def _models(self) -> list[str]:

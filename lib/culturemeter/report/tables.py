@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from culturemeter.core.writing import without_formulas
 from culturemeter.report import labels
 
 Cell = list[str]  # its lines
@@ -21,11 +22,7 @@ class Grid(NamedTuple):
 
 def to_csv(frame: pd.DataFrame) -> str:
     """Tidy, with codes and with shares in percent. Text that a spreadsheet would run gets an apostrophe."""
-    frame = labels.in_percent(frame)
-    for column in frame.select_dtypes(exclude=["number", "bool"]):
-        frame[column] = frame[column].map(
-            lambda text: f"'{text}" if str(text).startswith(tuple("=+-@\t\r")) else text
-        )
+    frame = without_formulas(labels.in_percent(frame))
     # Six digits, and no -0 or 1e-17, so that the file is the same on every machine.
     shares = {column: frame[column].round(4) + 0.0 for column in labels.SHARES if column in frame}
     return frame.assign(**shares).to_csv(index=False, float_format="%.6g", lineterminator="\n")

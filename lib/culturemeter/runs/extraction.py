@@ -14,6 +14,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from culturemeter.core.errors import one_of
+from culturemeter.models.base import after_thinking
 from culturemeter.runs import wording
 
 RULES = ("careful", "authors")
@@ -54,7 +55,7 @@ def extract_choice(reply: str | None, options: Sequence[str], rule: str = "caref
         return _authors_choice(_authors_text(reply), options)
 
     texts = [_plain(str(option)) for option in options]
-    text = _answering_part(_plain(_after_thinking(reply)), texts)
+    text = _answering_part(_plain(after_thinking(reply)), texts)
     mentions = _decided(text, _mentions(text, texts))
 
     announced = [mention for mention in mentions if _is_announced(text, mention)]
@@ -95,11 +96,6 @@ def _authors_choice(text: str, options: Sequence[str]) -> int | None:
             if candidate in text:
                 return index
     return None
-
-
-def _after_thinking(reply: str) -> str:
-    """Thinking that never ends holds no answer."""
-    return re.split(r"<think(?:ing)?>", re.split(r"</think(?:ing)?>", reply)[-1])[0]
 
 
 def _plain(text: str) -> str:

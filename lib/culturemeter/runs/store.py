@@ -8,6 +8,7 @@ any number of processes can share a run without locks, and any of them can be ki
 import io
 import json
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -32,6 +33,7 @@ ANSWERS = pa.schema(
         "domain": pa.string(),
         "cell_size": pa.int64(),
         "gold": pa.int64(),
+        "text_hash": pa.int64(),
         "n_options": pa.int64(),
         "status": pa.string(),
         "choice": pa.int16(),
@@ -72,6 +74,14 @@ class Run:
     def describe(self, environment: dict[str, str]) -> None:
         """Write the settings, and add the hardware and versions to those that have worked on this run."""
         known = self.environments
+        versions = list(
+            dict.fromkeys(one["served_as"] for one in [*known, environment] if "served_as" in one)
+        )
+        if len(versions) > 1:
+            raise CulturemeterError(
+                f"The stored answers of {self.settings['model']} came from {versions[0]}, and the server now "
+                f"answers as {versions[-1]}. Start another run with --revision {versions[-1]}."
+            )
         if environment not in known:
             record = {
                 "format_version": FORMAT_VERSION,
@@ -86,6 +96,16 @@ class Run:
 
     def add(self, answers: pd.DataFrame) -> None:
         self._write("answers", answers)
+
+    def absorb(self, other: "Run") -> None:
+        """Take in the same run from another folder, such as a shard's."""
+        answers, planned = other.answers(), other.planned()
+        refuse_other_questions(pd.concat([self.answers(), answers]), self.settings["model"])
+        for environment in other.environments:
+            self.describe(environment)
+        self.plan(planned)
+        self.add(answers)
+        self.tidy()
 
     def answers(self) -> pd.DataFrame:
         return self._read("answers")[0]
@@ -103,7 +123,8 @@ class Run:
         if is_among(plan, answers).all():
             _remove(plans)
         for path in damaged + damaged_plans:
-            path.replace(path.with_suffix(".damaged"))
+            with suppress(FileNotFoundError):  # another process was first
+                path.replace(path.with_suffix(".damaged"))
 
     def _write(self, kind: str, rows: pd.DataFrame) -> None:
         schema, content = _SCHEMAS[kind], io.BytesIO()
@@ -125,17 +146,38 @@ class Run:
         for path in damaged:
             warn(f"{path} is damaged and is left out. Evaluate the model again to redo its answers.")
             del contents[path]
-        tables = [
-            pq.read_table(pa.BufferReader(content)).cast(_SCHEMAS[kind]) for content in contents.values()
-        ]
-        rows = pa.concat_tables(tables or [_SCHEMAS[kind].empty_table()]).to_pandas(
-            types_mapper=_NULLABLE.get
-        )
+        rows = _frame(kind, [pq.read_table(pa.BufferReader(content)) for content in contents.values()])
         return rows.drop_duplicates(KEY, ignore_index=True), list(contents), damaged
+
+
+def as_stored(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    """Answers with the columns and types that they would have if read from disk."""
+    return _frame(
+        "answers",
+        [pa.Table.from_pandas(pd.DataFrame(rows, columns=ANSWERS.names), ANSWERS, preserve_index=False)],
+    )
+
+
+def _frame(kind: str, tables: list[pa.Table]) -> pd.DataFrame:
+    """A column that a file lacks is empty."""
+    schema = _SCHEMAS[kind]
+    whole = pa.concat_tables([schema.empty_table(), *tables], promote_options="default")
+    return whole.select(schema.names).replace_schema_metadata().to_pandas(types_mapper=_NULLABLE.get)
 
 
 def find_runs(results: Path) -> list[Run]:
     return [Run.open(path.parent) for path in sorted(results.rglob("run.json"))]
+
+
+def refuse_other_questions(rows: pd.DataFrame, model: str) -> None:
+    """Where a data hash names a release and not its text, each question's own checksum tells them apart."""
+    versions = rows[[*KEY, "text_hash"]].dropna().drop_duplicates()
+    if len(changed := versions[versions.duplicated(KEY)]):
+        raise CulturemeterError(
+            f"Answers of {model} were given to another text of {len(changed):,} questions, such as "
+            f"{changed['item'].iloc[0]} in {changed['language'].iloc[0]}. Restore the benchmark's file, or "
+            "keep the answers to the changed one in a results folder of their own."
+        )
 
 
 def is_among(rows: pd.DataFrame, others: pd.DataFrame) -> pd.Series:

@@ -1,0 +1,127 @@
+"""Requests to an OpenAI-compatible server, and what its refusals mean."""
+
+import os
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+import openai
+
+from culturemeter.core.errors import CulturemeterError, warn
+
+KEY_VARIABLE = "OPENAI_API_KEY"
+# The client waits as long as Retry-After says, up to two minutes; or else 0.5, 1, 2, 4 and 8 seconds.
+RETRIES = 5
+# Servers share no error codes, so these are OpenAI's, vLLM's, SGLang's and llama.cpp's words.
+_UNANSWERED = {
+    "too_long": r"context.(length|size|window)|maximum (allowed|model) length",
+    "truncated": r"output limit was reached",
+    "filtered": r"content.(filter|policy|management)|invalid_prompt",
+}
+
+
+class Unanswered(Exception):
+    """One prompt got no answer. Unless the status is `failed`, asking again would give the same."""
+
+    def __init__(self, status: str, cause: str = "") -> None:
+        super().__init__(cause)
+        self.status = status
+
+
+class Connection:
+    def __init__(self, base_url: str) -> None:
+        self.url = _checked_url(base_url)
+        self.has_answered = False
+        self.takes_temperature = True
+        self._limit_field = "max_tokens"
+        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        if not re.fullmatch(r"[!-~]*", self._key):
+            raise CulturemeterError(f"{KEY_VARIABLE} holds a space or a stray character. Set it again.")
+        # The client insists on a key, and local servers ignore it.
+        self._client = openai.OpenAI(base_url=self.url, api_key=self._key or "none", max_retries=RETRIES)
+
+    def post(self, path: str, fields: dict[str, Any], most_tokens: int | None) -> dict[str, Any]:
+        """A greedy request's reply, which holds at least one choice."""
+        body = ({"temperature": 0} if self.takes_temperature else {}) | fields
+        body |= {} if most_tokens is None else {self._limit_field: most_tokens}
+        try:
+            reply: Any = self._client.post(path, body=body, cast_to=object)
+        except openai.APIStatusError as error:
+            status, text = error.status_code, self.without_key(error.response.text)
+        except (openai.APIError, ValueError) as error:
+            cause = "it did not answer in time" if isinstance(error, openai.APITimeoutError) else None
+            cause = cause or (
+                "no connection" if isinstance(error, openai.APIError) else "its reply is not JSON"
+            )
+            raise Unanswered("failed", cause) from None
+        else:
+            if not (isinstance(reply, dict) and isinstance(reply.get("choices"), list) and reply["choices"]):
+                raise Unanswered(
+                    "failed", f"its reply is no completion: {_short(self.without_key(str(reply)))}"
+                )
+            self.has_answered = True
+            return reply
+        # Outside the handler, so that no traceback shows the client's error, which may quote the key.
+        if status == 400 and self._adapts(text, body, fields):
+            return self.post(path, fields, most_tokens)
+        raise self._refusal(status, text, body)
+
+    def without_key(self, text: str) -> str:
+        """A short key is a placeholder, and may be a word that a reply needs."""
+        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+
+    def _adapts(self, text: str, body: dict[str, Any], fields: dict[str, Any]) -> bool:
+        """OpenAI's reasoning models refuse two fields that every other server needs."""
+        if "unsupported" not in text.casefold():
+            return False
+        if "max_completion_tokens" in text and "max_tokens" in body.keys() - fields.keys():
+            self._limit_field = "max_completion_tokens"
+            return True
+        if "temperature" in text and "temperature" in body.keys() - fields.keys():
+            self.takes_temperature = False
+            warn(f"{body['model']} refuses temperature 0, so its replies are sampled and may not repeat.")
+            return True
+        return False
+
+    def _refusal(self, status: int, text: str, body: dict[str, Any]) -> Exception:
+        cause = f"HTTP {status}: {_short(text)}"
+        if status in (400, 413, 422):
+            for name, words in _UNANSWERED.items():
+                if re.search(words, text, re.IGNORECASE):
+                    return Unanswered(name, cause)
+        if status in (401, 403):
+            remedy = f"Set {KEY_VARIABLE} to a key that may use {body['model']} there."
+        elif status == 402 or "insufficient_quota" in text:
+            remedy = "Add credit to the account, then run the same command again."
+        elif status in (404, 405):
+            remedy = (
+                f"Check the model's name against {self.url}/models, and the URL, which usually ends in /v1."
+            )
+        elif status in (408, 409, 429) or status >= 500 or self.has_answered:
+            return Unanswered("failed", cause)
+        elif "logprobs" in body:
+            remedy = "If it has no log-probabilities, use --protocol generate."
+        else:
+            remedy = "Check the model's name, --chat or --no-chat, and any --request-options."
+        return CulturemeterError(f"{self.url} refused the request ({cause}). {remedy}")
+
+
+def _checked_url(url: str) -> str:
+    if re.search(r"[@?#]", url):  # not repeated in the message, since it may hold a secret
+        raise CulturemeterError(
+            "The base URL holds a login or a query, which would be stored with the run. Put the key in "
+            f"{KEY_VARIABLE}."
+        )
+    try:
+        parts = urlsplit(url.strip())
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid:
+        raise CulturemeterError(f"The base URL is {url!r}. Give one such as http://localhost:8000/v1.")
+    return re.sub(r"(/chat)?/completions$", "", url.strip().rstrip("/"))
+
+
+def _short(text: str) -> str:
+    message = re.search(r'"(?:message|detail|error)"\s*:\s*"((?:[^"\\]|\\.)+)"', text)
+    return " ".join((message[1] if message else text).split())[:200].rstrip(".")

@@ -1,0 +1,37 @@
+"""What the readers share: which fields name a question, and the error for a log in another layout."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from culturemeter.core.errors import CulturemeterError, listed
+
+LANGUAGE_FIELDS = ("language", "dialect")
+# `export` writes these, so that answers to one variant cannot pass for another's.
+CHECKED_FIELDS = ("benchmark", "variant", "text_hash")
+
+
+def naming(record: Mapping[str, Any], keys: Sequence[Sequence[str]], place: str) -> dict[str, str]:
+    """The fields of a logged question that say which one it is."""
+    key = next((key for key in keys if all(name in record for name in key)), None)
+    if key is None:
+        raise CulturemeterError(
+            f"{place} does not say which question it answers: its fields are {listed(record, 12) or 'none'}. "
+            "Run the tool on the questions from `culturemeter export`, and keep their item and language."
+        )
+    language = next((record[name] for name in LANGUAGE_FIELDS if name in record), "")
+    return {name: str(record[name]) for name in (*key, *CHECKED_FIELDS) if name in record} | {
+        "language": str(language)
+    }
+
+
+@contextmanager
+def layout_of(tool: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
+        raise CulturemeterError(
+            f"{path} is not laid out as {tool} writes it ({type(error).__name__}: {error}). Give the file as "
+            "it was written, or put its answers in a table."
+        ) from error

@@ -1,0 +1,88 @@
+"""A frame of items made ready for asking: checked, identified, sharded and put in order."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from culturemeter import benchmarks
+from culturemeter.benchmarks import sampling
+from culturemeter.core.errors import CulturemeterError, listed
+from culturemeter.runs import store
+
+# Entities of one nation and domain that are asked together: enough to share most of their prefixes, and
+# few enough that an interrupted run holds whole entities from many cells.
+ENTITIES_TOGETHER = 16
+# Fewer questions than this would leave the hardware idle between rounds.
+FEWEST_IN_A_ROUND = 200
+
+
+def in_shard(items: pd.DataFrame, shard: str | None) -> pd.Series:
+    """Whole entities are dealt out in turn. Shard n of n is shard 0, so jobs may count from 0 or from 1."""
+    numbers = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", "0/1" if shard is None else str(shard))
+    index, count = map(int, numbers.groups()) if numbers else (0, 0)
+    if not 0 <= index <= count or not count:
+        raise CulturemeterError(
+            f"shard is {shard!r}. Give i/n with i up to n, as in 3/8 for the third of eight."
+        )
+    return items["entity"].isin(sampling.drawing_order(items, seed=0)["entity"].iloc[index % count :: count])
+
+
+def rounds(items: pd.DataFrame) -> Iterator[list[dict[str, Any]]]:
+    """Entities go in random order within a cell, so those that a stopped run finished are a fair sample."""
+    order = sampling.drawing_order(items, seed=0).set_index("entity")
+    parts = order.groupby([order["turn"] // ENTITIES_TOGETHER, *sampling.CELL], dropna=False, sort=False)
+    gathered: list[dict[str, Any]] = []
+    left = len(items)
+    for _, part in items.groupby(items["entity"].map(parts.ngroup())):
+        gathered += part.to_dict("records")
+        left -= len(part)
+        if not left or min(len(gathered), left) >= FEWEST_IN_A_ROUND:
+            yield gathered
+            gathered = []
+
+
+def checked(items: pd.DataFrame) -> pd.DataFrame:
+    """The items with defaults for the optional columns."""
+    remedy = "Pass a frame from `load_items`, or one with the same columns."
+    if not isinstance(items, pd.DataFrame) or items.empty:
+        raise CulturemeterError(f"`items` holds no questions. {remedy}")
+    needed = [*store.KEY, "prompt", "options", "gold"]
+    if absent := [column for column in needed if column not in items or items[column].isna().any()]:
+        raise CulturemeterError(f"`items` lacks values for {listed(absent)}. {remedy}")
+    items = items.reset_index(drop=True)
+    if (repeated := items.duplicated(store.KEY)).any():
+        raise CulturemeterError(
+            f"`items` repeats {listed(items['item'][repeated])} in one language. Keep one of each."
+        )
+    if (astray := (items["gold"] < 0) | (items["gold"] >= items["options"].map(len))).any():
+        raise CulturemeterError(
+            f"The gold of {listed(items['item'][astray])} is not an option's index. Count from 0."
+        )
+    defaults = {
+        "benchmark": "custom",
+        "variant": "released",
+        "subset": "all",
+        "entity": items["item"],
+        "cluster": items.get("entity", items["item"]),
+        "weight": 1.0,
+        "template": 0,
+        "nation": None,
+        "domain": None,
+        "cell_size": sampling.cell_sizes,
+    }
+    items = items.assign(**{column: value for column, value in defaults.items() if column not in items})
+    if mixed := [column for column in ("benchmark", "variant", "subset") if items[column].nunique() > 1]:
+        raise CulturemeterError(f"`items` holds more than one {mixed[0]}. Evaluate them one at a time.")
+    return items.astype(dict.fromkeys([*store.KEY, "entity", "cluster", "nation", "domain"], "str"))
+
+
+def data_settings(items: pd.DataFrame) -> dict[str, Any]:
+    """Any part of a benchmark extends one run. Edited questions, or the user's own, start another."""
+    settings = {column: str(items[column].iloc[0]) for column in ("benchmark", "variant", "subset")}
+    if not {"text_hash", "data_hash"} <= set(items):
+        return settings | {"data_hash": benchmarks.data_hash(items)}
+    if items["data_hash"].nunique() == 1 and items["text_hash"].tolist() == benchmarks.text_hashes(items):
+        return settings | {"data_hash": items["data_hash"].iloc[0]}
+    return settings | {"variant": f"{settings['variant']}_edited", "data_hash": benchmarks.data_hash(items)}

@@ -1,0 +1,129 @@
+"""Runs gathered from folders, told apart by a label, and put in the public shape."""
+
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import pandas as pd
+
+from culturemeter.core import paths
+from culturemeter.core.errors import CulturemeterError, warn
+from culturemeter.core.files import digest
+from culturemeter.models.base import UNANSWERED
+from culturemeter.runs import store
+
+Folders = str | Path | Iterable[str | Path] | None
+
+_COLUMNS = [
+    *("benchmark", "item", "entity", "cluster", "weight", "language", "template", "nation", "domain", "gold"),
+    *("model", "protocol", "variant", "choice", "correct", "status", "reply", "logprobs"),
+    *("n_options", "prompt_tokens", "reply_tokens", "unknown_share"),
+]
+
+
+class Part(Protocol):
+    """A run's answers in one place: a folder, or another tool's file."""
+
+    @property
+    def settings(self) -> dict[str, Any]: ...
+
+    def answers(self) -> pd.DataFrame: ...
+
+    def planned(self) -> pd.DataFrame: ...
+
+
+class Stored(NamedTuple):
+    """A run, gathered from every place that holds a part of it."""
+
+    label: str
+    settings: dict[str, Any]
+    parts: list[Part]
+
+    def read(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The answers of the complete entities, and the planned questions that are still open."""
+        answers = pd.concat(part.answers() for part in self.parts)
+        if len(self.parts) > 1:
+            store.refuse_other_questions(answers, self.label)
+            answers = answers.sort_values("status", key=lambda status: status == "failed", kind="stable")
+            answers = answers.drop_duplicates(store.KEY).sort_values(store.KEY)
+        planned = pd.concat(part.planned() for part in self.parts).drop_duplicates(store.KEY)
+        still_open = planned[~store.is_among(planned.reset_index(drop=True), answers).to_numpy()]
+        return answers[~answers["entity"].isin(still_open["entity"])].reset_index(drop=True), still_open
+
+
+def stored_runs(path: Folders, benchmark: str) -> list[Stored]:
+    for folder in as_paths(path):
+        if not folder.is_dir():
+            raise CulturemeterError(f"{folder} is not a folder. Give the results folder of an evaluation.")
+    return gathered([run for folder in as_paths(path) for run in store.find_runs(folder)], benchmark)
+
+
+def gathered(parts: Iterable[Part], benchmark: str) -> list[Stored]:
+    alike: dict[str, list[Part]] = {}
+    for part in parts:
+        if part.settings["benchmark"] == benchmark:
+            alike.setdefault(digest(part.settings), []).append(part)
+    everyone = [same[0].settings for same in alike.values()]
+    runs = [Stored(_label(same[0].settings, everyone), same[0].settings, same) for same in alike.values()]
+    return sorted(runs, key=lambda run: run.label)
+
+
+def present(answers: pd.DataFrame, settings: dict[str, Any], label: str, extraction: str) -> pd.DataFrame:
+    """Stored rows in the public shape."""
+    if extraction == "authors" and settings["protocol"] == "generate":
+        replied = answers["status"].isin(["ok", "unreadable"])
+        status = answers["authors_choice"].isna().map({True: "unreadable", False: "ok"})
+        answers = answers.assign(
+            choice=answers["authors_choice"],
+            correct=answers["authors_correct"],
+            status=status.where(replied, answers["status"]),
+        )
+    about = {name: settings[name] for name in ("benchmark", "protocol", "variant")}
+    return answers.assign(model=label, **about)[_COLUMNS]
+
+
+def warn_of_unanswered(answers: pd.DataFrame, model: str) -> None:
+    counts = answers["status"].value_counts()
+    if reasons := [f"{counts[status]:,} {words}" for status, words in UNANSWERED.items() if status in counts]:
+        warn(
+            f"Of {len(answers):,} questions to {model}, {'; '.join(reasons)}. They are left out of its "
+            "scores, and not counted as wrong."
+        )
+
+
+def as_paths(path: Folders) -> list[Path]:
+    given = [paths.RECORDED] if path is None else [path] if isinstance(path, str | Path) else path
+    return [Path(folder).expanduser() for folder in given]
+
+
+def _label(settings: dict[str, Any], everyone: Sequence[dict[str, Any]]) -> str:
+    """The model's name, with each setting that could otherwise be mistaken."""
+    same_name = [other for other in everyone if other["model"] == settings["model"]]
+    # A served or imported run says so, and leaves the label of a local run as it was.
+    namesakes = [other for other in same_name if other.get("source") == settings.get("source")]
+    alike = [
+        other for other in namesakes if all(other[name] == settings[name] for name in ("protocol", "variant"))
+    ]
+
+    def differs(name: str, among: Sequence[dict[str, Any]]) -> bool:
+        return any(other.get(name) != settings.get(name) for other in among)
+
+    # int8 and subset runs always say so, and so need not be told from the rest in any other way.
+    apart = [other for other in namesakes if other["dtype"] != "int8"]
+    revision = settings["revision"]
+    is_hash = len(revision) >= 16 and set(revision) <= set("0123456789abcdef")
+    marks = [
+        (settings.get("source"), differs("source", same_name)),
+        (settings["dtype"], settings["dtype"] == "int8" or differs("dtype", apart)),
+        (settings["prompt_format"], differs("prompt_format", namesakes)),
+        (f"revision {revision[:7] if is_hash else revision}", differs("revision", namesakes)),
+        (settings.get("base_url"), differs("base_url", namesakes)),
+        (json.dumps(settings.get("request_options", {})), differs("request_options", namesakes)),
+        (f"{settings['subset']} subset", settings["subset"] != "all"),
+        (f"{settings.get('max_new_tokens')} tokens", differs("max_new_tokens", alike)),
+        (f"{settings.get('reasoning_tokens')} to reason", differs("reasoning_tokens", alike)),
+        (f"data {settings['data_hash'][:7]}", differs("data_hash", alike)),
+    ]
+    shown = [mark for mark, needed in marks if mark and needed]
+    return settings["model"] + (f" ({', '.join(shown)})" if shown else "")
