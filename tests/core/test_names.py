@@ -6,7 +6,7 @@ from culturemeter.core.names import as_mapping, language_name, pick_domains, pic
 
 
 @pytest.mark.parametrize(
-    "name", ["Mandarin", "zh", "ZH", "Chinese", " chinese ", "zho_Hans", "ZHO_HANS", "zh-CN", "中文"]
+    "name", ["Mandarin", "zh", "ＺＨ", "Chinese", " chinese ", "zho_Hans", "ZHO_HANS", "zh-CN", "中文"]
 )
 def test_a_language_has_many_names(name):
     assert pick_languages(name, LANGUAGES) == ["zho_Hans"]

@@ -109,6 +109,12 @@ def test_a_file_that_cannot_be_read_says_where_and_why(read, content, message):
         read(content)
 
 
+def test_a_file_named_as_json_is_judged_as_json(tmp_path):
+    (tmp_path / "a.jsonl").write_text('# my answers\n{"model": "m", "answer": "A"}\n')
+    with pytest.raises(CulturemeterError, match=r"Line 1 .* not valid JSON"):
+        read_table(tmp_path / "a.jsonl", NAMES)
+
+
 def test_too_much_is_refused_however_it_is_packed(read, monkeypatch):
     monkeypatch.setattr(reading, "MOST_BYTES", 20_000)
     archive = io.BytesIO()

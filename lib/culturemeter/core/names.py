@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -123,6 +124,7 @@ def language_name(code: str) -> str:
 
 
 def _language(name: str) -> langcodes.Language | None:
+    name = unicodedata.normalize("NFKC", name)  # East Asian keyboards type full-width letters
     tag = name.strip().replace("_", "-")
     if re.fullmatch(r"[A-Za-z]{2,3}(-\w+)*", tag) and langcodes.tag_is_valid(tag):
         return langcodes.Language.get(tag)

@@ -39,7 +39,7 @@ def read_table(path: str | Path, expected: Iterable[str], encoding: str | None =
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise CulturemeterError(f"{path} is an old or encrypted Excel file. Save it as plain xlsx or as CSV.")
     text = reading.decoded(content, path, encoding)
-    if re.match(r'\s*(\{\s*"|\[\s*\{)', text):
+    if re.match(r'\s*(\{\s*"|\[\s*\{)', text) or (text.strip() and path.suffix in (".json", ".jsonl")):
         return _from_rows(_json_rows(text, names, path), names, path)
     return _from_rows(_separated_rows(text, names, path), names, path)
 
