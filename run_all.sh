@@ -48,7 +48,9 @@ case "${1:-}" in
     shift
     install test
     cd "$root"
-    exec "$venv/bin/python" -m pytest "$@"
+    # Test files run side by side, so idle maths threads must not spin on the cores.
+    OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE \
+      exec "$venv/bin/python" -m pytest -n logical --maxprocesses 4 --dist loadfile "$@"
     ;;
   lab)
     shift

@@ -104,12 +104,13 @@ def nations_differ_at_random(panel: Panel, rng: Rng) -> dict[str, bool]:
 def language_gap_differs_by_domain(panel: Panel, rng: Rng) -> dict[str, bool]:
     panel = answered(panel, 0.25 + (per(panel.domain, BY_DOMAIN) - 0.25) * ACCESS * 1.5, rng)
     without_domains = replace(panel, domain=np.full(len(panel), ""))
-    return {"false alarms": alarm(home(panel)), "naive": _additive_alarm(without_domains)}
+    return {"false alarms": alarm(home(panel)), "naive": _additive_alarm(home(without_domains))}
 
 
 def knowledge_times_access(panel: Panel, rng: Rng) -> dict[str, bool]:
     panel = answered(panel, 0.25 + 0.75 * per(panel.nation, KNOWLEDGE) * ACCESS, rng)
-    return {"false alarms": alarm(home(panel)), "naive": _additive_alarm(panel)}
+    result = home(panel)
+    return {"false alarms": alarm(result), "naive": _additive_alarm(result)}
 
 
 def knowledge_plus_access(panel: Panel, rng: Rng) -> dict[str, bool]:
@@ -175,9 +176,8 @@ def true_coverages() -> tuple[float, float, float]:
     return everywhere, western_only, (west.min(axis=1) / west.max(axis=1)).mean()
 
 
-def _additive_alarm(panel: Panel) -> bool:
+def _additive_alarm(result: Estimate) -> bool:
     """What the additive fit would say alone."""
-    result = home(panel)
     return abs(result["additive"]) > 1.96 * result["se"]
 
 
