@@ -96,6 +96,11 @@ def read_json(path: Path, encoding: str | None = None) -> Any:
     return values[0]
 
 
+def whole_characters(text: str) -> str:
+    """JSON can hold half a character, and Parquet cannot."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def damaged(path: Path, error: BaseException) -> CulturemeterError:
     return CulturemeterError(f"{path} is damaged or cut short ({first_line(error)}). Copy or save it again.")
 

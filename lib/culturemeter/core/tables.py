@@ -207,9 +207,7 @@ def _sheets(content: bytes, path: Path) -> dict[str, list[Row]]:
 
 def _text(cell: Any) -> str:
     if isinstance(cell, str):
-        text = cell.strip().lstrip("\ufeff")
-        if not text.isascii():  # JSON can hold half a character, and Parquet cannot
-            text = text.encode(errors="replace").decode()
+        text = reading.whole_characters(cell.strip().lstrip("\ufeff"))
         return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
     if cell is None or cell != cell:
         return ""

@@ -8,6 +8,7 @@ from typing import Any
 import openai
 
 from culturemeter.core.errors import CulturemeterError, whole_number
+from culturemeter.core.reading import whole_characters
 from culturemeter.models.base import Response, after_thinking
 from culturemeter.models.concurrency import concurrently
 from culturemeter.models.connection import Connection, Unanswered
@@ -187,7 +188,7 @@ def _text(choice: dict[str, Any]) -> str:
     content = message.get("content") or message.get("refusal") or ""
     if isinstance(content, list):
         content = "".join(part.get("text", "") for part in content if part.get("type") == "text")
-    return content.encode(errors="replace").decode()  # JSON can hold half a character, and Parquet cannot
+    return whole_characters(content)
 
 
 def _shows_reasoning(choice: dict[str, Any]) -> bool:

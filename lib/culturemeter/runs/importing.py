@@ -11,6 +11,7 @@ from tqdm.auto import tqdm
 
 from culturemeter import benchmarks
 from culturemeter.core.errors import CulturemeterError, listed, one_of, warn
+from culturemeter.core.reading import whole_characters
 from culturemeter.core.tables import refuse_rows
 from culturemeter.models.base import Response
 from culturemeter.runs import matching, questions, store
@@ -122,8 +123,7 @@ def _graded(outputs: pd.DataFrame, count_from: int | None) -> Iterator[dict[str,
     for row in tqdm(outputs.to_dict("records"), outputs["model"].iloc[0], unit="answer", delay=2):
         question, shown = row["question"], row.get("options")
         status = row["status"] if isinstance(row.get("status"), str) else "ok"
-        # JSON can hold half a character, and Parquet cannot.
-        response = Response(0, status, reply=row["answer"].encode(errors="replace").decode())
+        response = Response(0, status, reply=whole_characters(row["answer"]))
         if pd.notna(row["number"]):
             result = graded(question, response) | verdict(question, int(row["number"]))
             yield result | {"authors_choice": result["choice"], "authors_correct": result["correct"]}

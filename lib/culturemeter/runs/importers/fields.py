@@ -1,6 +1,6 @@
 """What the readers share: which fields name a question, and the error for a log in another layout."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,14 @@ LANGUAGE_FIELDS = ("language", "dialect")
 CHECKED_FIELDS = ("benchmark", "variant", "text_hash")
 
 
+def key_among(fields: Container[str], keys: Sequence[Sequence[str]]) -> Sequence[str] | None:
+    """The first of a benchmark's ways of naming a question that these fields allow."""
+    return next((key for key in keys if all(name in fields for name in key)), None)
+
+
 def naming(record: Mapping[str, Any], keys: Sequence[Sequence[str]], place: str) -> dict[str, str]:
     """The fields of a logged question that say which one it is."""
-    key = next((key for key in keys if all(name in record for name in key)), None)
+    key = key_among(record, keys)
     if key is None:
         raise CulturemeterError(
             f"{place} does not say which question it answers: its fields are {listed(record, 12) or 'none'}. "

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from culturemeter.core import reading
-from culturemeter.runs.importers.fields import layout_of, naming
+from culturemeter.runs.importers.fields import key_among, layout_of, naming
 
 # The archives are compressed with Zstandard, which Python's own zipfile reads only from 3.14.
 if sys.version_info >= (3, 14):
@@ -38,7 +38,7 @@ def read(path: Path, keys: Sequence[Sequence[str]]) -> pd.DataFrame:
         for sample in parts:
             place = f"sample {sample['id']} of epoch {sample['epoch']}"
             fields = sample.get("metadata") or {}
-            if not any(set(key) <= set(fields) for key in keys):
+            if not key_among(fields, keys):
                 fields = fields | {"item": sample["id"]}
             question = naming(fields, keys, place)
             model = about["model"] + f" (epoch {sample['epoch']})" * has_epochs
@@ -71,9 +71,8 @@ def _archived(path: Path) -> Iterator[dict[str, Any]]:
     try:
         with zipfile.ZipFile(path) as archive:
             reading.check_size(path, sum(member.file_size for member in archive.infolist()))
-            names = list(
-                dict.fromkeys(archive.namelist())
-            )  # a retried sample is written again, and the last counts
+            # A retried sample is written again, and the last counts.
+            names = list(dict.fromkeys(archive.namelist()))
             # The header is written last, so a stopped evaluation has only its journal.
             yield json.loads(
                 archive.read("header.json" if "header.json" in names else "_journal/start.json")

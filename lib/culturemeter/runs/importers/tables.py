@@ -8,7 +8,7 @@ import pandas as pd
 
 from culturemeter.core.errors import listed, one_of, warn
 from culturemeter.core.tables import read_table, require_columns
-from culturemeter.runs.importers.fields import CHECKED_FIELDS, LANGUAGE_FIELDS
+from culturemeter.runs.importers.fields import CHECKED_FIELDS, LANGUAGE_FIELDS, key_among
 
 _LIKELY_REPLIES = {"prediction", "pred", "response", "reply", "output", "completion", "model_answer"}
 
@@ -24,7 +24,7 @@ def read(
     require_columns(table, columns.values(), path, "Correct the name that --column gives.")
     table = table.assign(**{ours: table[theirs] for ours, theirs in columns.items()})
 
-    key = next((key for key in keys if all(name in table for name in key)), keys[0])
+    key = key_among(table, keys) or keys[0]
     others = "".join(f" or {' with '.join(other)}" for other in keys[1:])
     remedy = (
         f"It needs model, item{others}, language and answer. Name your own as in --column answer=prediction."
