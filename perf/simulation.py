@@ -8,21 +8,21 @@ import pandas as pd
 
 from culturemeter.analysis.frames import Panel, codes
 from culturemeter.benchmarks import sampling, xnationqa
-from culturemeter.benchmarks.audit import recorded_flags
-from culturemeter.benchmarks.groups import GROUPS
+from culturemeter.benchmarks.audit import audit_flags
+from culturemeter.benchmarks.groups import XNATIONQA
 
 LANGUAGES = list(xnationqa.LANGUAGES)
 WESTERN, OTHERS = LANGUAGES[:4], LANGUAGES[4:]
 NATIONS = [nation for nation in xnationqa.NATIONS if nation not in xnationqa.ON_REQUEST]
-WESTERN_NATIONS = GROUPS["xnationqa"].western_nations(NATIONS)
-NATIVE = GROUPS["xnationqa"].native_languages(NATIONS, LANGUAGES)
+WESTERN_NATIONS = XNATIONQA.western_nations(NATIONS)
+NATIVE = XNATIONQA.native_languages(NATIONS, LANGUAGES)
 TEMPLATES = 4
 
 
 @cache
 def design(sample: int | None = None) -> Panel:
     """The benchmark's entities, clusters and weights, or a sample's. The scores are still to come."""
-    entities = recorded_flags("xnationqa").query("not on_request").drop_duplicates("entity")
+    entities = audit_flags("xnationqa").query("not on_request").drop_duplicates("entity")
     entities = entities[entities["entity"].isin(sampling.drawing_order(entities, 0)["entity"][:sample])]
     shape = len(entities), len(LANGUAGES)
     return Panel(

@@ -8,9 +8,15 @@ from culturemeter.analysis.comparison import compare_models
 from culturemeter.analysis.decoupling import decoupling
 from culturemeter.analysis.metrics import accuracy, smooth_coverage, total_coverage
 from culturemeter.analysis.transfer import pairwise_coverage, scenario_coverage
+from culturemeter.analysis.translations import translation_quality
 from culturemeter.analysis.western import western_bias
 from culturemeter.benchmarks import load_items
 from culturemeter.benchmarks.scenes import load_prompts
+from culturemeter.builder.items import build_items
+from culturemeter.builder.ratings import rating_sheet, read_ratings
+from culturemeter.builder.translating import translate_missing
+from culturemeter.builder.validation import back_translation_bleu, cosine_to_english
+from culturemeter.builder.wikidata import wikidata_facts
 from culturemeter.core.errors import CulturemeterError, CulturemeterWarning
 from culturemeter.runs.debate.judging import judge_bias
 from culturemeter.runs.debate.methods import debate
@@ -26,8 +32,11 @@ __all__ = [
     "CulturemeterError",
     "CulturemeterWarning",
     "accuracy",
+    "back_translation_bleu",
+    "build_items",
     "categorize",
     "compare_models",
+    "cosine_to_english",
     "debate",
     "decoupling",
     "evaluate",
@@ -39,10 +48,15 @@ __all__ = [
     "load_items",
     "load_prompts",
     "pairwise_coverage",
+    "rating_sheet",
+    "read_ratings",
     "scenario_coverage",
     "score_long_answers",
     "smooth_coverage",
     "total_coverage",
     "translate_items",
+    "translate_missing",
+    "translation_quality",
     "western_bias",
+    "wikidata_facts",
 ]

@@ -11,7 +11,7 @@ from culturemeter.analysis.behaviour import (
 )
 from culturemeter.analysis.examples import example_answers
 from culturemeter.analysis.summaries import accuracy_by_language, accuracy_by_nation
-from culturemeter.benchmarks.audit import recorded_flags
+from culturemeter.benchmarks.audit import audit_flags
 from scripted import Scripted, made_up_items
 
 CHOICES = example_answers({"a": [0], "b": [0]}, ["en"]).assign(choice=[0, 0, 0, 0, 0, 0, 1, 2], n_options=4)
@@ -47,7 +47,7 @@ def test_the_papers_means_and_population_sd():
 
 
 def test_baselines_score_what_their_rules_should_and_follow_the_models_questions():
-    flags = recorded_flags("xnationqa").query("not on_request")
+    flags = audit_flags("xnationqa").query("not on_request")
     scores = baseline_answers(flags).groupby("model")["correct"].mean()
     assert scores.to_dict() == pytest.approx(
         {"baseline: always A": 0.258, "baseline: options only": 0.60, "baseline: random": 0.25}, abs=0.007

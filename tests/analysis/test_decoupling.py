@@ -70,8 +70,11 @@ def test_english_minus_native_with_its_counts():
 
 
 def test_native_languages_can_be_overridden():
-    tests = cm.decoupling(simulated(0.5, design(72)), native_languages={"India": "Hindi,English"})
-    assert "IND" not in set(tests.query("contrast == 'english_minus_native'")["nation"])
+    own = {"India": "English", "Japan": "Japanese,English"}
+    tests = cm.decoupling(simulated(0.5, design(72)), native_languages=own)
+    compared = tests.query("contrast == 'english_minus_native'").set_index("nation")["languages"]
+    assert "IND" not in compared
+    assert compared["JPN"] == "eng_Latn jpn_Jpan"
 
 
 def test_a_planted_home_advantage_is_found_and_agrees_with_statsmodels():

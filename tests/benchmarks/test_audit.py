@@ -2,16 +2,16 @@ import pandas as pd
 import pytest
 
 from culturemeter.analysis.findings import flaw_counts, second_option_group, shortcuts
-from culturemeter.benchmarks.audit import AUDITED_VARIANTS, measure_flags, recorded_flags
+from culturemeter.benchmarks.audit import AUDITED_VARIANTS, audit_flags, measure_flags
 
 
 def flags(variant="released"):
-    return recorded_flags("xnationqa", variant).query("not on_request")
+    return audit_flags("xnationqa", variant).query("not on_request")
 
 
 @pytest.mark.parametrize("variant", AUDITED_VARIANTS)
 def test_the_recorded_flags_are_what_the_files_give(real_items, variant):
-    pd.testing.assert_frame_equal(recorded_flags("xnationqa", variant), measure_flags("xnationqa", variant))
+    pd.testing.assert_frame_equal(audit_flags("xnationqa", variant), measure_flags("xnationqa", variant))
 
 
 def test_the_counts_match_an_independent_measurement():

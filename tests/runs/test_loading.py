@@ -1,7 +1,7 @@
 import pytest
 
 import culturemeter as cm
-from culturemeter.benchmarks.audit import recorded_flags
+from culturemeter.benchmarks.audit import audit_flags
 from culturemeter.core import paths
 from culturemeter.runs import store
 from scripted import Scripted, made_up_items
@@ -48,7 +48,7 @@ def test_a_recorded_run_is_finished_and_consistent_and_quotes_nothing(run):
     if run.settings["benchmark"] != "xnationqa":
         return
     assert set(answers.groupby("entity").size()) == {28}
-    flags = recorded_flags("xnationqa", "fair" if run.settings["variant"] == "fair" else "released")
+    flags = audit_flags("xnationqa", "fair" if run.settings["variant"] == "fair" else "released")
     both = answers.merge(flags, on=store.KEY, suffixes=("", "_now"))
     assert (both["gold"] == both["gold_now"]).all()
     plain = both[~both["identical_options"]]

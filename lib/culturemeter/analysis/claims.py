@@ -45,7 +45,11 @@ def published_headlines() -> pd.DataFrame:
 
 
 def claims(
-    answers: pd.DataFrame, threshold: float = metrics.THRESHOLD, margin: float = MARGIN, seed: int = 0
+    answers: pd.DataFrame,
+    threshold: float = metrics.THRESHOLD,
+    margin: float = MARGIN,
+    seed: int = 0,
+    year_domains: Sequence[str] = ("war", "leader"),
 ) -> pd.DataFrame:
     """One row per claim and model: the published figure, our estimate, and a verdict with its reason.
 
@@ -59,7 +63,12 @@ def claims(
     for key, panel in panels(rows, by):
         model = key["model"]
         tests = _tests(
-            panel, groups, overall.loc[model].to_dict(), metrics.checked_threshold(threshold), seed
+            panel,
+            groups,
+            year_domains,
+            overall.loc[model].to_dict(),
+            metrics.checked_threshold(threshold),
+            seed,
         )
         for claim, parts in adjusted(tests, by=[]).groupby("claim"):
             shown = parts.iloc[0][["contrast", "estimate", "low", "high", "n", "p", "p_adjusted"]].to_dict()
@@ -106,7 +115,9 @@ def sensitivity(settings: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     )
 
 
-def _tests(panel: Panel, groups: Groups, overall: Estimate, threshold: float, seed: int) -> list[Estimate]:
+def _tests(
+    panel: Panel, groups: Groups, year_domains: Sequence[str], overall: Estimate, threshold: float, seed: int
+) -> list[Estimate]:
     languages = panel.answered
     western = groups.western_languages(languages)
     others, beyond_english = (
@@ -120,7 +131,7 @@ def _tests(panel: Panel, groups: Groups, overall: Estimate, threshold: float, se
             return undefined("not all of the languages were asked")
         return paired(panel, first, second) | {"languages": " ".join([*first, *second])}
 
-    scores, is_year = panel.mean_of(languages), np.isin(panel.domain, groups.year_domains)
+    scores, is_year = panel.mean_of(languages), np.isin(panel.domain, year_domains)
     kinds = [Term(1, np.where(is_year, np.nan, scores)), Term(-1, np.where(is_year, scores, np.nan))]
     tests: list[tuple[int, str, Estimate]] = [
         (1, "language", gap(western, others)),

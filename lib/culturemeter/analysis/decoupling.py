@@ -198,8 +198,10 @@ def _gap_difference(
 
 
 def english_minus_native(panel: Panel, native: Native, threshold: float) -> Iterator[Estimate]:
+    """Where English is one of a nation's own languages, it is set against the others."""
     english = english_among(panel.answered)
-    nations = [nation for nation in panel.nations if native[nation] and not english_among(native[nation])]
+    native = {nation: [one for one in own if one not in english] for nation, own in native.items()}
+    nations = [nation for nation in panel.nations if native[nation]]
 
     def test(part: Panel) -> Estimate:
         in_english, at_home = part.mean_of(english), np.full(len(part), np.nan)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from culturemeter.benchmarks.groups import GROUPS, Groups, in_order
+from culturemeter.benchmarks.groups import Groups, groups_for, in_order
 from culturemeter.core.errors import CulturemeterError, listed, unknown
 from culturemeter.core.names import Names, as_list
 
@@ -70,7 +70,9 @@ def codes(values: pd.Series) -> np.ndarray:
 
 def benchmark_groups(rows: pd.DataFrame) -> Groups:
     """A frame that names no benchmark is taken to be XNationQA."""
-    return GROUPS.get(rows["benchmark"].iloc[0] if "benchmark" in rows else "xnationqa", Groups())
+    return groups_for(
+        rows["benchmark"].iloc[0] if "benchmark" in rows else "xnationqa", rows["language"].unique()
+    )
 
 
 def chance(rows: pd.DataFrame) -> float:

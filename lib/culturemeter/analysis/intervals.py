@@ -53,6 +53,12 @@ def bootstrap(resamples: int, seed: int) -> StandardError:
     return standard_error
 
 
+def resampled_totals(totals: np.ndarray, resamples: int, seed: int) -> np.ndarray:
+    """The same bootstrap for any statistic of sums: from each cluster's row of sums, each resample's."""
+    resamples, seed = whole_number("resamples", resamples, FEWEST_RESAMPLES), whole_number("seed", seed, 0)
+    return _draws(len(totals), resamples, seed) @ totals
+
+
 def linearised(totals: np.ndarray, weights: np.ndarray) -> float:
     """For single entities of equal weight, this is the binomial standard error."""
     return float(np.linalg.norm(totals - weights * totals.sum() / weights.sum()) / weights.sum())

@@ -6,24 +6,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from culturemeter.benchmarks import belebele, calmqa, kulture, sampling, xnationqa
-from culturemeter.benchmarks.base import Instructions, Request
-from culturemeter.core.errors import CulturemeterError, listed, one_of, unknown, whole_number
+from culturemeter.benchmarks import belebele, sampling
+from culturemeter.benchmarks.base import Benchmark, Instructions, Request
+from culturemeter.benchmarks.registry import BENCHMARKS, Named, benchmark_named
+from culturemeter.core.errors import CulturemeterError, one_of, whole_number
 from culturemeter.core.files import digest
 from culturemeter.core.names import Names, as_list, pick_domains, pick_languages, pick_nations
 
-BENCHMARKS = {
-    "xnationqa": xnationqa.BENCHMARK,
-    "belebele": belebele.BENCHMARK,
-    **kulture.BENCHMARKS,
-    "calmqa": calmqa.BENCHMARK,
-}
 SUBSETS = ("all", "clean")
 _FIRST = ["benchmark", "item", "entity", "cluster", "weight", "language", "template", "nation", "domain"]
 
 
 def load_items(
-    benchmark: str = "xnationqa",
+    benchmark: Named = "xnationqa",
     languages: Names = None,
     sample: int | None = None,
     subset: str = "all",
@@ -42,6 +37,7 @@ def load_items(
 
     - `xnationqa` has `fair` and `options_only`. `subset="clean"` leaves out its flawed entities, and
       `nations="all"` adds those that its paper left out.
+    - `extension`, which needs no download, and a folder from `build_items` have the same two variants.
     - `belebele` has `few_shot`, and `passage_in_`, `question_in_` or `options_in_` a language, joined by +.
       `examples` is a file of your own few-shot examples.
     - `korid`, `korpd` and `korcnd` have `reasoning_short`, `reasoning_medium` and `reasoning_long`.
@@ -49,8 +45,7 @@ def load_items(
 
     `instructions` replaces Belebele's or KULTURE's: a text, a text per language, or a file of either.
     """
-    benchmark = benchmark_name(benchmark)
-    source = BENCHMARKS[benchmark]
+    source = benchmark_named(benchmark)
     request = Request(
         pick_languages(languages, source.languages),
         variant,
@@ -60,24 +55,32 @@ def load_items(
     )
     for field in ("subset", "instructions", "examples"):
         if getattr(request, field) != Request._field_defaults[field] and field not in source.takes:
-            raise CulturemeterError(f"{benchmark} takes no `{field}`. Leave that out.")
-    narrowed(pd.DataFrame(columns=_FIRST), benchmark, languages, nations, domains)  # before any download
+            raise CulturemeterError(f"{source.name} takes no `{field}`. Leave that out.")
+    narrowed(pd.DataFrame(columns=_FIRST), source, languages, nations, domains)  # before any download
 
     items = source.questions(request)
+    items = identified(items, source.name, subset)
+    if subset == "clean":
+        items = items[items.pop("clean")]
+    items = narrowed(items, source, languages, nations, domains).assign(cell_size=sampling.cell_sizes)
+    if sample is not None:
+        items = _sample(items, whole_number("sample", sample, 1), whole_number("seed", seed, 0))
+    return weighed(items, source.name)
+
+
+def identified(questions: pd.DataFrame, benchmark: str, subset: str = "all") -> pd.DataFrame:
+    """With the columns by which `evaluate` files a run."""
     defaults = {"template": 0, "nation": pd.Series(dtype="str"), "domain": pd.Series(dtype="str")}
-    items = items.assign(
-        **{column: value for column, value in defaults.items() if column not in items},
+    items = questions.assign(
+        **{column: value for column, value in defaults.items() if column not in questions},
         benchmark=benchmark,
         subset=subset,
         text_hash=text_hashes,
     )
-    if "data_hash" not in items:
-        items["data_hash"] = data_hash(items["text_hash"].tolist())
-    if subset == "clean":
-        items = items[items.pop("clean")]
-    items = narrowed(items, benchmark, languages, nations, domains).assign(cell_size=sampling.cell_sizes)
-    if sample is not None:
-        items = _sample(items, whole_number("sample", sample, 1), whole_number("seed", seed, 0))
+    return items if "data_hash" in items else items.assign(data_hash=data_hash(items["text_hash"].tolist()))
+
+
+def weighed(items: pd.DataFrame, benchmark: str) -> pd.DataFrame:
     items = items.assign(weight=weights(items, benchmark)).reset_index(drop=True)
     return items[_FIRST + [column for column in items if column not in _FIRST]]
 
@@ -88,31 +91,15 @@ def weights(rows: pd.DataFrame, benchmark: str) -> pd.Series | float:
     )
 
 
-def benchmarks_named(name: str) -> list[str]:
-    """A benchmark in any case, or all the sets of a paper."""
-    key = str(name).strip().casefold()
-    if found := [one for one, source in BENCHMARKS.items() if key in (one, source.paper)]:
-        return [key] if key in found else found
-    raise unknown("benchmark", name, BENCHMARKS)
-
-
-def benchmark_name(name: str) -> str:
-    first, *more = benchmarks_named(name)
-    if more:
-        raise CulturemeterError(f"{name} has several sets. Name one of {listed([first, *more])}.")
-    return first
-
-
 def variant_name(benchmark: str, variant: str) -> str:
     """As runs are stored: Belebele's variants can be spelled in many ways."""
     return belebele.parse_variant(variant).name if benchmark == "belebele" else variant
 
 
 def narrowed(
-    rows: pd.DataFrame, benchmark: str, languages: Names, nations: Names, domains: Names
+    rows: pd.DataFrame, source: Benchmark, languages: Names, nations: Names, domains: Names
 ) -> pd.DataFrame:
     """With no `nations`, those of the benchmark's paper. "all" adds those released beyond it."""
-    source = BENCHMARKS[benchmark]
     every_nation = as_list(nations) == ["all"]
     kept = rows["language"].isin(pick_languages(languages, source.languages))
     if nations is None:
@@ -122,7 +109,7 @@ def narrowed(
         ("domain", domains, source.domains, pick_domains),
     ):
         if names is not None and not known:
-            raise CulturemeterError(f"{benchmark} has no {column}s. Leave `{column}s` out.")
+            raise CulturemeterError(f"{source.name} has no {column}s. Leave `{column}s` out.")
         if names is not None:
             kept &= rows[column].isin(pick(names, known))
     return rows[kept]

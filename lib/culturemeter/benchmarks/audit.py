@@ -8,11 +8,12 @@ import pandas as pd
 
 from culturemeter.benchmarks import load_items
 from culturemeter.benchmarks.flaws import flaws
+from culturemeter.benchmarks.registry import Named, benchmark_named
 from culturemeter.benchmarks.years import parse_year
 from culturemeter.core import paths
 from culturemeter.core.errors import CulturemeterError
 from culturemeter.core.files import slug, write_whole
-from culturemeter.core.names import ENGLISH
+from culturemeter.core.names import english_among
 
 AUDITED_VARIANTS = ("released", "fair")
 # No option in the release is later.
@@ -40,9 +41,10 @@ def audit(items: pd.DataFrame) -> pd.DataFrame:
         option_text=["\n".join(options) for options in items["options"]],
         is_year=[all(parse_year(option) is not None for option in options) for options in items["options"]],
     )
-    in_english = (
-        items[items["language"] == ENGLISH].set_index("item").reindex(items["item"]).set_index(items.index)
-    )
+    languages = items["language"].unique()
+    # A built set need not have English. Its first language then stands in.
+    is_english = items["language"] == (english_among(languages) or languages)[0]
+    in_english = items[is_english].set_index("item").reindex(items["item"]).set_index(items.index)
     option_sets = items["option_text"].map(_unordered)
     first_with_name = items.groupby(["nation", "domain", "name"], dropna=False)["entity"].transform("first")
     flags = {
@@ -58,7 +60,7 @@ def audit(items: pd.DataFrame) -> pd.DataFrame:
         "repeated_name": items["entity"] != first_with_name,
         "repeated_template": items.duplicated(["entity", "language", "prompt"]),
         "repeated_prompt": items.duplicated("prompt"),
-        "english_cue": (items["language"] != ENGLISH) & (items["cue"] == in_english["cue"]),
+        "english_cue": ~is_english & (items["cue"] == in_english["cue"]),
         "trailing_space": items["prompt"].str.endswith(" "),
         "zero_width_space": items["prompt"].str.contains("\u200b"),
     }
@@ -76,10 +78,11 @@ def plausible_options(options: Sequence[str]) -> list[int]:
     return central if central and len(years) == len(options) else list(range(len(options)))
 
 
-def measure_flags(benchmark: str, variant: str) -> pd.DataFrame:
+def measure_flags(benchmark: Named, variant: str) -> pd.DataFrame:
     """The audit from the benchmark's files, with nations beyond the paper's marked `on_request`."""
     usual = audit(load_items(benchmark, variant=variant))
-    everything = audit(load_items(benchmark, variant=variant, nations="all"))
+    has_more = benchmark_named(benchmark).on_request
+    everything = audit(load_items(benchmark, variant=variant, nations="all")) if has_more else usual
     rest = everything[~everything["entity"].isin(usual["entity"])]
     flags = pd.concat([usual.assign(on_request=False), rest.assign(on_request=True)], ignore_index=True)
     clean = load_items(benchmark, subset="clean", nations="all")["entity"]
@@ -93,14 +96,17 @@ def record_flags(benchmark: str, results: Path) -> None:
         write_whole(_path(results, benchmark, variant), content.getvalue())
 
 
-def recorded_flags(benchmark: str, variant: str = "released") -> pd.DataFrame:
-    """The audit as recorded with the kit, so that it needs neither the benchmark nor a network."""
-    path = _path(paths.RECORDED, benchmark, variant)
+def audit_flags(benchmark: Named, variant: str = "released") -> pd.DataFrame:
+    """As recorded with the kit, so that no download is needed. A built set is at hand, and is audited now."""
+    source = benchmark_named(benchmark)
+    if source.build:
+        return measure_flags(source, variant)
+    path = _path(paths.RECORDED, source.name, variant)
     try:
         return pd.read_parquet(path)
     except (OSError, ValueError) as error:
         raise CulturemeterError(
-            f"The audit of {benchmark} ({variant}) is missing or corrupt at {path}. Restore that file from "
+            f"The audit of {source.name} ({variant}) is missing or corrupt at {path}. Restore that file from "
             "the kit."
         ) from error
 

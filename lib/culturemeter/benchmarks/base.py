@@ -24,6 +24,9 @@ class Request(NamedTuple):
 
 @dataclass(frozen=True)
 class Benchmark:
+    # As its runs are stored.
+    name: str
+    # Whose notebooks analyse it.
     paper: str
     # What a cluster is, in the plural.
     unit: str
@@ -43,3 +46,5 @@ class Benchmark:
     domains: Sequence[str] = ()
     # Whether every language has the same questions. Only then is a sample weighted up to the whole.
     is_parallel: bool = True
+    # A built set's `data_hash`. Building it again from other facts keeps its name, and changes this.
+    build: str | None = None

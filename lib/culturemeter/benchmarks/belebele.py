@@ -155,6 +155,7 @@ def _lines(options: Sequence[str], mark: str) -> str:
 
 
 BENCHMARK = Benchmark(
+    name="belebele",
     paper="belebele",
     unit="passages",
     languages=LANGUAGES,

@@ -1,17 +1,21 @@
 """Which languages and nations count as Western, and which language is a nation's own.
 
-These are judgements, so they stand in one explicit table per benchmark, and parameters override them.
+These are judgements, so they stand in explicit tables, and parameters override them.
 """
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+
+from babel.languages import get_official_languages
 
 from culturemeter.core.errors import CulturemeterError, listed
 from culturemeter.core.names import (
     Names,
     as_list,
     as_mapping,
+    is_language,
     language_key,
+    nation_codes,
     nation_key,
     pick_languages,
     pick_nations,
@@ -23,7 +27,6 @@ class Groups:
     western_language: Mapping[str, bool] = field(default_factory=dict)
     western_nation: Mapping[str, bool] = field(default_factory=dict)
     native: Mapping[str, Names] = field(default_factory=dict)
-    year_domains: tuple[str, ...] = ()
 
     def western_languages(self, present: Iterable[str], override: Names = None) -> list[str]:
         return _western("language", list(present), self.western_language, override)
@@ -54,32 +57,38 @@ class Groups:
         }
 
 
-GROUPS = {
-    "xnationqa": Groups(
-        western_language={
-            **dict.fromkeys(["eng_Latn", "deu_Latn", "spa_Latn", "rus_Cyrl"], True),
-            **dict.fromkeys(["hin_Deva", "jpn_Jpan", "zho_Hans"], False),
-        },
-        # The paper groups languages. Here a nation goes with its language, so Mexico and Russia are Western.
-        western_nation={
-            **dict.fromkeys(["USA", "GBR", "DEU", "ESP", "MEX", "RUS"], True),
-            **dict.fromkeys(["IND", "JPN", "CHN", "IDN"], False),
-        },
-        native={
-            "USA": "eng_Latn",
-            "GBR": "eng_Latn",
-            "DEU": "deu_Latn",
-            "ESP": "spa_Latn",
-            "MEX": "spa_Latn",
-            "RUS": "rus_Cyrl",
-            "IND": "hin_Deva",
-            "JPN": "jpn_Jpan",
-            "CHN": "zho_Hans",
-            "IDN": "ind_Latn",
-        },
-        year_domains=("war", "leader"),
-    )
-}
+XNATIONQA = Groups(
+    western_language={
+        **dict.fromkeys(["eng_Latn", "deu_Latn", "spa_Latn", "rus_Cyrl"], True),
+        **dict.fromkeys(["hin_Deva", "jpn_Jpan", "zho_Hans"], False),
+    },
+    # The paper groups languages. Here a nation goes with its language, so Mexico and Russia are Western.
+    western_nation={
+        **dict.fromkeys(["USA", "GBR", "DEU", "ESP", "MEX", "RUS"], True),
+        **dict.fromkeys(["IND", "JPN", "CHN", "IDN"], False),
+    },
+    native={
+        "USA": "eng_Latn",
+        "GBR": "eng_Latn",
+        "DEU": "deu_Latn",
+        "ESP": "spa_Latn",
+        "MEX": "spa_Latn",
+        "RUS": "rus_Cyrl",
+        "IND": "hin_Deva",
+        "JPN": "jpn_Jpan",
+        "CHN": "zho_Hans",
+        "IDN": "ind_Latn",
+    },
+)
+# For any other set. Western languages are Europe's, and Western nations are Europe's with four more.
+_WESTERN_LANGUAGES = (
+    "be bg bs ca cs cy da de el en es et eu fi fo fr ga gl hr hu is it lb lt lv mk mt nl nn no pl pt ro ru "
+    "sk sl sq sr sv uk"
+)
+_WESTERN_NATIONS = (
+    "AD AL AT BA BE BG BY CH CY CZ DE DK EE ES FI FO FR GB GR HR HU IE IS IT LI LT LU LV MC MD ME MK MT NL "
+    "NO PL PT RO RS RU SE SI SK SM UA VA XK AU CA NZ US"
+)
 
 # After XNationQA's, so that CaLMQA's low-resource languages stand together at the end.
 _WELL_RESOURCED = ("arb_Arab", "heb_Hebr", "hun_Latn", "kor_Hang")
@@ -87,9 +96,22 @@ _KEYS = {"language": language_key, "nation": nation_key}
 _PICKERS = {"language": pick_languages, "nation": pick_nations}
 
 
+def groups_for(benchmark: str, languages: Iterable[str]) -> Groups:
+    """XNationQA's table, or else the world's, in which a nation's own languages are its official ones."""
+    if benchmark == "xnationqa":
+        return XNATIONQA
+    european, western = _WESTERN_LANGUAGES.split(), _WESTERN_NATIONS.split()
+    asked = {one: language_key(one).partition("-")[0] in european for one in languages if is_language(one)}
+    return Groups(
+        asked | dict.fromkeys(_with(list(asked), european, "language")[len(asked) :], True),
+        {code: key in western for key, code in nation_codes().items()},
+        {code: get_official_languages(key, de_facto=True) for key, code in nation_codes().items()},
+    )
+
+
 def in_order(column: str, values: Iterable[str]) -> list[str]:
     """Distinct values with languages and nations in the tables' order, Western first, and the rest sorted."""
-    usual = GROUPS["xnationqa"]
+    usual = XNATIONQA
     known = {
         "language": [*usual.western_language, *_WELL_RESOURCED],
         "nation": list(usual.western_nation),

@@ -127,8 +127,9 @@ def _lines(options: list[str]) -> str:
     return "\n".join(f"- {option}" for option in options)
 
 
-BENCHMARKS = {
-    name: Benchmark(
+BENCHMARKS = [
+    Benchmark(
+        name=name,
         paper="kulture",
         unit=one.unit,
         languages=[KOREAN],
@@ -138,4 +139,4 @@ BENCHMARKS = {
         keys=(("row",),),
     )
     for name, one in SETS.items()
-}
+]

@@ -11,7 +11,7 @@ from culturemeter.benchmarks.base import Benchmark, Request
 from culturemeter.benchmarks.flaws import is_clean
 from culturemeter.benchmarks.variants import VARIANTS
 from culturemeter.core.downloads import Source, fetch, listed_checksums
-from culturemeter.core.errors import one_of
+from culturemeter.core.errors import CulturemeterError, one_of
 
 SOURCE = Source(
     folder="xnationqa",
@@ -59,7 +59,13 @@ def questions(request: Request) -> pd.DataFrame:
 
 def read() -> pd.DataFrame:
     """Every released question, Indonesia's included."""
-    files = fetch(SOURCE)
+    try:
+        files = fetch(SOURCE)
+    except CulturemeterError as error:
+        raise CulturemeterError(
+            f"{error} To evaluate a model with no download, use --benchmark extension (in Python, "
+            '`load_items("extension")`).'
+        ) from error
     rows: list[dict[str, Any]] = []
     first_with_fact: dict[tuple[str, str, str], str] = {}
     for domain, domain_in_file in DOMAINS.items():
@@ -99,6 +105,7 @@ def _wordings(entity: str, entry: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 BENCHMARK = Benchmark(
+    name="xnationqa",
     paper="xnationqa",
     unit="facts",
     languages=list(LANGUAGES),

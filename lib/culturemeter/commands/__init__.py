@@ -8,13 +8,15 @@ from typing import Any
 import pandas as pd
 
 from culturemeter.analysis.metrics import accuracy
-from culturemeter.benchmarks import BENCHMARKS, benchmark_name, benchmarks_named, load_items
+from culturemeter.benchmarks import load_items
+from culturemeter.benchmarks.base import Benchmark
 from culturemeter.benchmarks.export import export_lm_eval, export_table
+from culturemeter.benchmarks.registry import BENCHMARKS, benchmark_named, benchmarks_named
 from culturemeter.benchmarks.scenes import CAMEL, fetch_camel
 from culturemeter.commands import flags, open_ended
 from culturemeter.commands.flags import given
 from culturemeter.core import paths
-from culturemeter.core.errors import CulturemeterError, one_of, warn
+from culturemeter.core.errors import CulturemeterError, warn
 from culturemeter.core.names import pick_languages
 from culturemeter.models import PAPER_MODELS
 from culturemeter.report import labels, runner
@@ -79,8 +81,8 @@ def _notebooks(arguments: Namespace, parameters: dict[str, Any]) -> list[Path]:
 
 
 def _paper(benchmark: str | None) -> str:
-    name = one_of("benchmark", (benchmark or "xnationqa").casefold(), [*BENCHMARKS, "kulture", "debate"])
-    return BENCHMARKS[name].paper if name in BENCHMARKS else name
+    is_debate = str(benchmark).casefold() == "debate"
+    return "debate" if is_debate else benchmarks_named(benchmark or "xnationqa")[0].paper
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -108,7 +110,7 @@ def _ask_questions(arguments: Namespace) -> None:
         models += filter(None, PAPER_MODELS.values())
     if not models and not arguments.judge:
         raise CulturemeterError("There is nothing to evaluate. Give --model with a Hub id or a folder.")
-    sets = [_items(arguments, name) for name in benchmarks_named(arguments.benchmark or "xnationqa")]
+    sets = [_items(arguments, source) for source in benchmarks_named(arguments.benchmark or "xnationqa")]
     options = given(arguments, ("protocol", "results", "extraction", *flags.EVALUATING))
     failed, outcomes = 0, []
     for items, model in product(sets, models):
@@ -134,7 +136,7 @@ def import_(arguments: Namespace) -> None:
             f"--column is {astray[0]!r}. Give our name and yours, as in answer=prediction."
         )
     options = given(arguments, ("model", "count_from", "encoding", *flags.WORDING))
-    benchmark = benchmark_name(arguments.benchmark)
+    benchmark = benchmark_named(arguments.benchmark)
     options["columns"] = dict(pair.split("=", 1) for pair in arguments.column)
     results = arguments.results or paths.own_results()
     own = {path: store.find_runs(path) for path in arguments.path}
@@ -155,7 +157,7 @@ def import_(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    items = _items(arguments, arguments.benchmark or "xnationqa")
+    items = _items(arguments, benchmark_named(arguments.benchmark or "xnationqa"))
     if arguments.format == "table":
         export_table(items, arguments.path)
         print(f"{len(items):,} questions are in {arguments.path}")
@@ -168,19 +170,18 @@ def fetch(arguments: Namespace) -> None:
     names = [name.casefold() for name in arguments.benchmark] or [*BENCHMARKS, CAMEL]
     if {CAMEL, "debate"} & set(names):
         print(f"{CAMEL}: 1 file in {fetch_camel().parent}")
-    for name in chain(*(benchmarks_named(name) for name in names if name not in (CAMEL, "debate"))):
-        source = BENCHMARKS[name]
-        has_a_file_each = name in ("belebele", "calmqa")
+    for source in chain(*(benchmarks_named(name) for name in names if name not in (CAMEL, "debate"))):
+        has_a_file_each = source.name in ("belebele", "calmqa")
         files = source.fetch(
             pick_languages(arguments.languages if has_a_file_each else None, source.languages)
         )
         folders = sorted({str(path.parent) for path in files})
-        print(f"{name}: {len(files)} {'file' if len(files) == 1 else 'files'} in {' and '.join(folders)}")
+        print(f"{source.name}: {len(files)} file{'s' * (len(files) != 1)} in {' and '.join(folders)}")
 
 
-def _items(arguments: Namespace, benchmark: str) -> pd.DataFrame:
+def _items(arguments: Namespace, benchmark: Benchmark) -> pd.DataFrame:
     items = load_items(benchmark, **given(arguments, flags.LOADING))
-    if benchmark != "belebele" or not getattr(arguments, "translator", None):
+    if benchmark.name != "belebele" or not getattr(arguments, "translator", None):
         return items
     if arguments.dry_run or arguments.shard:
         raise CulturemeterError(
@@ -199,7 +200,7 @@ def _summarise(answers: pd.DataFrame) -> None:
             f"issue, and {passing.isna().sum():,} are undetermined."
         )
     elif answers["correct"].notna().any():
-        unit = BENCHMARKS[answers["benchmark"].iloc[0]].unit
+        unit = BENCHMARKS.get(answers["benchmark"].iloc[0], BENCHMARKS["extension"]).unit
         print(
             *labels.sentences(
                 f"{{model}}: {{percent}} right, over {{n:,}} {unit}.", accuracy(answers, "model")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 
 import langcodes
-from babel import Locale
+from babel import Locale, UnknownLocaleError
 from babel.core import get_global
 from langcodes.data_dicts import LIKELY_SUBTAGS, MACROLANGUAGES
 
@@ -45,15 +45,13 @@ def as_list(names: Names) -> list[str]:
     return [name for part in names.strip().strip("[]").split(",") if (name := part.strip(" '\""))]
 
 
-def as_mapping(parameter: str, value: object) -> dict[str, Names]:
+def as_mapping(parameter: str, value: object, example: str = '{"name": ["en", "de"]}') -> dict[str, Names]:
     """A mapping, or one written as JSON. None is the empty one."""
     if isinstance(value, str):
         with suppress(ValueError):
             value = json.loads(value)
     if value is not None and not isinstance(value, Mapping):
-        raise CulturemeterError(
-            f'{parameter} is {value!r}. Map names to languages, as in {{"name": ["en", "de"]}}.'
-        )
+        raise CulturemeterError(f"{parameter} is {value!r}. Give a mapping, as in {example}.")
     return dict(value or {})
 
 
@@ -101,8 +99,12 @@ def english_among(languages: Iterable[str]) -> list[str]:
     return [language for language in languages if language_key(language) == language_key(ENGLISH)]
 
 
+def is_language(name: str) -> bool:
+    return _language(name) is not None
+
+
 def checked_language(name: str) -> str:
-    if _language(name) is None:
+    if not is_language(name):
         raise CulturemeterError(
             f"Unknown language {name!r}. Give its English name or a code, such as de or deu_Latn."
         )
@@ -160,6 +162,32 @@ def nation_key(name: str) -> str:
     if len(successors) == 1:
         return str(successors[0])
     return (by_name | _NATION_NICKNAMES).get(text, text.upper())
+
+
+@cache
+def nation_codes() -> dict[str, str]:
+    """ISO 3166 alpha-3 codes by `nation_key`, without the retired and the private ones."""
+    retired = {"BUR", "DDR", "FXX", "TMP", "YMD", "ZAR"}
+    return {
+        keys[0]: code
+        for code, keys in get_global("territory_aliases").items()
+        if re.fullmatch(r"(?!AA|Q[M-Z]|X(?!KK)|ZZ)[A-Z]{3}", code) and len(keys) == 1 and code not in retired
+    }
+
+
+def nation_code(name: str) -> str:
+    if nation_key(name) not in nation_codes():
+        raise unknown("nation", name, nation_codes().values(), nation_name)
+    return nation_codes()[nation_key(name)]
+
+
+def local_nation_name(nation: str, language: str) -> str | None:
+    """From the Unicode tables, where they have the language in this script."""
+    with suppress(UnknownLocaleError, ValueError):
+        locale = Locale.parse(language_key(language), sep="-")
+        if language_key(str(locale)) == language_key(language):
+            return locale.territories.get(nation_key(nation))
+    return None
 
 
 @cache

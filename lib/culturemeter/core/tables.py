@@ -5,7 +5,7 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -20,17 +20,24 @@ from culturemeter.core.errors import CulturemeterError, first_line, listed, warn
 
 Row = tuple[int, Sequence[Any]]  # its number, and its cells
 
+Table = str | Path | pd.DataFrame
+
 SEPARATORS = ",\t;|"
 ROWS_ABOVE_HEADER = 50
 
 
-def read_table(path: str | Path, expected: Iterable[str], encoding: str | None = None) -> pd.DataFrame:
+def read_table(path: Table, expected: Iterable[str], encoding: str | None = None) -> pd.DataFrame:
     """Every cell as text, with each row's place in the file as the index. An empty cell is the empty text.
 
     The header is the row with most of the `expected` names, in any case and spacing. Those columns get
-    exactly those names; the others are kept, in lower case with underscores.
+    exactly those names; the others are kept, in lower case with underscores. A DataFrame is read as
+    its CSV file would be.
     """
-    path, names = Path(path).expanduser(), {_key(name): name for name in expected}
+    names = {_key(name): name for name in expected}
+    if isinstance(path, pd.DataFrame):
+        rows = [list(path.columns), *path.to_numpy(object, na_value=None).tolist()]
+        return _from_rows(enumerate(rows, 1), names, Path("the DataFrame"))
+    path = Path(path).expanduser()
     content = reading.read_bytes(path)
     if content.startswith(b"PAR1"):
         return _from_rows(_parquet_rows(content, path), names, path)
@@ -42,6 +49,11 @@ def read_table(path: str | Path, expected: Iterable[str], encoding: str | None =
     if re.match(r'\s*(\{\s*"|\[\s*\{)', text) or (text.strip() and path.suffix in (".json", ".jsonl")):
         return _from_rows(_json_rows(text, names, path), names, path)
     return _from_rows(_separated_rows(text, names, path), names, path)
+
+
+def table_name(table: Table, role: str) -> str:
+    """For messages."""
+    return f"The table of {role}" if isinstance(table, pd.DataFrame) else str(table)
 
 
 def require_columns(table: pd.DataFrame, needed: Iterable[str], path: str | Path, remedy: str) -> None:
@@ -58,6 +70,17 @@ def refuse_rows(values: pd.Series, problem: str, remedy: str) -> None:
         shown = [f"{place} ({str(value)[:70]!r})" for place, value in values.head(4).items()]
         more = f" and {len(values) - 4:,} more" if len(values) > 4 else ""
         raise CulturemeterError(f"{problem}: {', '.join(shown)}{more}. {remedy}")
+
+
+def converted(values: pd.Series, convert: Callable[[str], str], problem: str) -> pd.Series:
+    """Each value as its code, or an error with the rows of the first that has none."""
+    codes = {}
+    for value in values.unique():
+        try:
+            codes[value] = convert(value)
+        except CulturemeterError as error:
+            refuse_rows(values[values == value], problem, str(error))
+    return values.map(codes)
 
 
 def _from_rows(rows: Iterable[Row], names: dict[str, str], path: Path, sheet: str = "") -> pd.DataFrame:

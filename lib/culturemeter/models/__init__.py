@@ -2,10 +2,13 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from culturemeter.core.errors import CulturemeterError, one_of
 from culturemeter.models.base import Model
+
+if TYPE_CHECKING:
+    from culturemeter.models.embedding import Embedder
 
 # The XNationQA paper names its models but not their checkpoints: these are this kit's assumption.
 PAPER_MODELS = {
@@ -18,8 +21,7 @@ PAPER_MODELS = {
     "Aya": "CohereLabs/aya-101",
     "Bloomz-7b1": "bigscience/bloomz-7b1",
 }
-
-
+ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LOCAL_OPTIONS = ("dtype", "device", "token_budget", "trust_remote_code")
 _SERVER_OPTIONS = ("concurrency", "reasoning_tokens", "request_options")
 
@@ -60,8 +62,17 @@ def open_model(
     return LocalModel(checkpoint, chat=chat, **given)
 
 
-def require_torch(model: str | Path) -> None:
-    if missing := [name for name in ("torch", "transformers", "accelerate") if not find_spec(name)]:
+def open_embedder(model: str | Path, **options: Any) -> "Embedder":
+    for name in options:
+        one_of("encoder option", name, ("revision", "device"))
+    require_torch(model, "sentence_transformers")
+    from culturemeter.models.embedding import Embedder
+
+    return Embedder(model, **options)
+
+
+def require_torch(model: str | Path, *more: str) -> None:
+    if missing := [name for name in ("torch", "transformers", "accelerate", *more) if not find_spec(name)]:
         raise CulturemeterError(
             f"Evaluating {model} needs {' and '.join(missing)}. Run `./run_all.sh --model ...`, which "
             'installs them, or `pip install ".[models]"` in the checkout.'

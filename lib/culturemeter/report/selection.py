@@ -8,8 +8,10 @@ from typing import Any, Self
 
 import pandas as pd
 
-from culturemeter.benchmarks import benchmarks_named, narrowed
-from culturemeter.benchmarks.audit import recorded_flags
+from culturemeter.benchmarks import built, narrowed
+from culturemeter.benchmarks.audit import audit_flags
+from culturemeter.benchmarks.base import Benchmark
+from culturemeter.benchmarks.registry import BENCHMARKS, benchmarks_named
 from culturemeter.core import paths
 from culturemeter.core.errors import CulturemeterError, one_of
 from culturemeter.core.names import Names, pick, pick_languages
@@ -37,6 +39,17 @@ class Selection:
             **{field.name: parameters[field.name] for field in fields(cls) if field.name in parameters}
         )
 
+    @cached_property
+    def sources(self) -> list[Benchmark]:
+        """The benchmark, or a paper's several sets."""
+        folder = in_project(self.benchmark)
+        is_folder = self.benchmark not in BENCHMARKS and built.is_built(folder)
+        return benchmarks_named(folder if is_folder else self.benchmark)
+
+    @property
+    def source(self) -> Benchmark:
+        return self.sources[0]
+
     @property
     def folders(self) -> list[Path]:
         """By default, the recorded runs and the user's own."""
@@ -53,7 +66,7 @@ class Selection:
         return paths.own_results() if self.folders[-1] == paths.RECORDED else self.folders[-1]
 
     def flags(self, variant: str = "released") -> pd.DataFrame:
-        return self._narrowed(recorded_flags(self.benchmark, variant))
+        return self._narrowed(audit_flags(self.source, variant))
 
     def answers(self, subset: str = "all") -> pd.DataFrame:
         return _refuse_empty(self._answers(self.protocol, "released", subset))
@@ -112,17 +125,17 @@ class Selection:
         return answers_of(runs, self.folders, str(benchmark), None, "released", "all", "careful")
 
     def runs(self) -> pd.DataFrame:
-        runs = list_runs(self.folders, self.benchmark)
+        runs = list_runs(self.folders, self.source)
         return runs[runs["model"].isin(self._models())]
 
     @cached_property
     def _runs(self) -> list[Stored]:
         folders = list(dict.fromkeys([paths.RECORDED] * self.with_recorded + self.folders))
-        return [run for name in benchmarks_named(self.benchmark) for run in stored_runs(folders, name)]
+        return [run for source in self.sources for run in stored_runs(folders, source)]
 
     def _answers(self, protocol: str | None, variant: str, subset: str = "all") -> pd.DataFrame:
         answers = answers_of(
-            self._runs, self.folders, self.benchmark, protocol, variant, subset, self.extraction
+            self._runs, self.folders, self.source, protocol, variant, subset, self.extraction
         )
         return self._narrowed(answers[answers["model"].isin(self._models())])
 
@@ -134,8 +147,8 @@ class Selection:
         return [label for label, name in names.items() if label in picked or name in picked]
 
     def _narrowed(self, rows: pd.DataFrame) -> pd.DataFrame:
-        benchmark = benchmarks_named(self.benchmark)[0]  # a paper's sets share their languages
-        return narrowed(rows, benchmark, self.languages, self.nations, self.domains).reset_index(drop=True)
+        # A paper's sets share their languages.
+        return narrowed(rows, self.source, self.languages, self.nations, self.domains).reset_index(drop=True)
 
 
 def _refuse_empty(answers: pd.DataFrame) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from culturemeter import benchmarks
+from culturemeter.benchmarks.registry import Named, benchmark_named
 from culturemeter.core.errors import CulturemeterError, listed, warn
 from culturemeter.core.reading import whole_characters
 from culturemeter.core.tables import refuse_rows
@@ -36,7 +37,7 @@ class Imported(NamedTuple):
 
 def read_runs(
     path: Path,
-    benchmark: str,
+    benchmark: Named,
     variant: str = "released",
     *,
     model: str | None = None,
@@ -46,7 +47,7 @@ def read_runs(
     **wording: Any,
 ) -> list[Imported]:
     """One run per model and setting in a table or in another tool's logs. `wording` goes to `load_items`."""
-    source = benchmarks.BENCHMARKS[benchmarks.benchmark_name(benchmark)]
+    source = benchmark_named(benchmark)
     if count_from not in (None, 0, 1):
         raise CulturemeterError(f"count_from is {count_from!r}. Give 0 or 1: the number of the first option.")
     keys = [("item",), *source.keys]
@@ -55,7 +56,7 @@ def read_runs(
         outputs["model"] = _model_names(outputs, model)
         outputs["language"] = matching.language_codes(outputs, source.languages)
         languages = list(outputs["language"].unique())
-        items = benchmarks.load_items(benchmark, languages, variant=variant, nations="all", **wording)
+        items = benchmarks.load_items(source, languages, variant=variant, nations="all", **wording)
         items = questions.checked(items)
         asked = items.iloc[matching.question_positions(outputs, items, keys)]
         matching.refuse_other_questions(outputs, asked)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from culturemeter.benchmarks import BENCHMARKS, SUBSETS, variant_name, weights
-from culturemeter.benchmarks.audit import recorded_flags
+from culturemeter.benchmarks import SUBSETS, variant_name, weights
+from culturemeter.benchmarks.audit import audit_flags
+from culturemeter.benchmarks.registry import Named
 from culturemeter.core.errors import CulturemeterError, listed, one_of, warn
 from culturemeter.runs import store
 from culturemeter.runs.importing import Imported, read_runs, refuse_disagreement
@@ -18,6 +19,7 @@ from culturemeter.runs.stored import (
     gathered,
     is_long_form,
     present,
+    stored_as,
     stored_runs,
     warn_of_unanswered,
 )
@@ -25,7 +27,7 @@ from culturemeter.runs.stored import (
 
 def load_answers(
     path: Folders = None,
-    benchmark: str = "xnationqa",
+    benchmark: Named = "xnationqa",
     protocol: str | None = None,
     variant: str = "released",
     *,
@@ -45,8 +47,7 @@ def load_answers(
     The last four arguments are for answers made elsewhere: the `model`'s name, your own names of `columns` as
     in {"answer": "prediction"}, whether numbered options `count_from` 0 or 1, and a text file's `encoding`.
     """
-    benchmark, parts = stored_name(benchmark), list[Part]()
-    variant = variant_name(benchmark, variant)
+    variant, parts = variant_name(stored_as(benchmark)[0], variant), list[Part]()
     for place in as_paths(path):
         own = store.find_runs(place)
         if own and model is not None:
@@ -63,7 +64,7 @@ def load_answers(
 def answers_of(
     runs: list[Stored],
     path: Folders,
-    benchmark: str,
+    benchmark: Named,
     protocol: str | None,
     variant: str,
     subset: str,
@@ -83,7 +84,7 @@ def answers_of(
     if not chosen:
         held = sorted({f"{run.settings['protocol']} on {run.settings['variant']}" for run in runs})
         raise CulturemeterError(
-            f"No {benchmark} run with protocol {protocol or 'any'} and variant {variant} is in "
+            f"No {stored_as(benchmark)[0]} run with protocol {protocol or 'any'} and variant {variant} is in "
             f"{listed(as_paths(path))}. "
             + (
                 f"There are: {listed(held, 12)}."
@@ -93,7 +94,7 @@ def answers_of(
         )
     answers = pd.concat([weighted(run, extraction) for run in chosen], ignore_index=True)
     if subset == "clean":
-        flags = recorded_flags(benchmark)
+        flags = audit_flags(benchmark)
         answers = answers[answers["entity"].isin(flags["entity"][flags["clean"]])].reset_index(drop=True)
     if answers.empty:
         raise CulturemeterError(
@@ -102,10 +103,10 @@ def answers_of(
     return answers
 
 
-def list_runs(path: Folders = None, benchmark: str = "xnationqa") -> pd.DataFrame:
+def list_runs(path: Folders = None, benchmark: Named = "xnationqa") -> pd.DataFrame:
     """One row per stored run: its settings, complete entities and tokens, and whether it is finished."""
     rows = []
-    for run in stored_runs(path, stored_name(benchmark)):
+    for run in stored_runs(path, benchmark):
         answers, still_open = run.read()
         progress = {
             "entities": answers["entity"].nunique(),
@@ -120,11 +121,6 @@ def list_runs(path: Folders = None, benchmark: str = "xnationqa") -> pd.DataFram
             | tokens
         )
     return pd.DataFrame(rows)
-
-
-def stored_name(benchmark: str) -> str:
-    """The kit's benchmarks are named in any case, and a user's own just as it was evaluated."""
-    return benchmark.casefold() if benchmark.casefold() in BENCHMARKS else benchmark
 
 
 def weighted(run: Stored, extraction: str) -> pd.DataFrame:

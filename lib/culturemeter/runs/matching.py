@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from culturemeter.core.errors import CulturemeterError, listed, warn
+from culturemeter.core.errors import listed, warn
 from culturemeter.core.names import pick_languages
-from culturemeter.core.tables import refuse_rows
+from culturemeter.core.tables import converted, refuse_rows
 
 
 def language_codes(outputs: pd.DataFrame, known: Sequence[str]) -> pd.Series:
@@ -16,13 +16,11 @@ def language_codes(outputs: pd.DataFrame, known: Sequence[str]) -> pd.Series:
     refuse_rows(
         names[names == ""], "There is no language in", "Give it in a column called language or dialect."
     )
-    codes = {}
-    for name in names.unique():
-        try:
-            (codes[name],) = pick_languages([" ".join(name.split())], known)
-        except CulturemeterError as error:
-            refuse_rows(names[names == name], "The benchmark lacks the language of", str(error))
-    return names.map(codes)
+    return converted(
+        names,
+        lambda name: pick_languages([" ".join(name.split())], known)[0],
+        "The benchmark lacks the language of",
+    )
 
 
 def question_positions(

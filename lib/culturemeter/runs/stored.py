@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import pandas as pd
 
 from culturemeter.benchmarks.base import LONG_FORM
+from culturemeter.benchmarks.registry import Named, find_all
 from culturemeter.core import paths
 from culturemeter.core.errors import CulturemeterError, listed, warn
 from culturemeter.core.files import digest
@@ -56,18 +57,31 @@ class Stored(NamedTuple):
         return answers[~answers["entity"].isin(still_open["entity"])].reset_index(drop=True), still_open
 
 
-def stored_runs(path: Folders, benchmark: str) -> list[Stored]:
+def stored_runs(path: Folders, benchmark: Named) -> list[Stored]:
     for folder in as_paths(path):
         if not folder.is_dir():
             raise CulturemeterError(f"{folder} is not a folder. Give the results folder of an evaluation.")
     return gathered([run for folder in as_paths(path) for run in store.find_runs(folder)], benchmark)
 
 
-def gathered(parts: Iterable[Part], benchmark: str) -> list[Stored]:
+def stored_as(benchmark: Named) -> tuple[str, str | None]:
+    """The name in its runs' settings, and its build. Any other name is that of a user's own questions."""
+    found = find_all(benchmark)
+    return (found[0].name, found[0].build) if len(found) == 1 else (str(benchmark), None)
+
+
+def gathered(parts: Iterable[Part], benchmark: Named) -> list[Stored]:
+    """A built set's items keep their ids when it is built again, so answers to another build must not mix."""
+    name, build = stored_as(benchmark)
     alike: dict[str, list[Part]] = {}
-    for part in parts:
-        if part.settings["benchmark"] == benchmark:
+    for part in (part for part in parts if part.settings["benchmark"] == name):
+        if build in (None, part.settings["data_hash"]) or part.settings["variant"].endswith("_edited"):
             alike.setdefault(digest(part.settings), []).append(part)
+        else:
+            warn(
+                f"A run of {part.settings['model']} answers another build of {name}, and is left out. "
+                "Evaluate it on this one."
+            )
     everyone = [same[0].settings for same in alike.values()]
     runs = [Stored(_label(same[0].settings, everyone), same[0].settings, same) for same in alike.values()]
     return sorted(runs, key=lambda run: run.label)

@@ -152,11 +152,15 @@ def _setting(items: pd.DataFrame) -> belebele.Setting:
     return setting
 
 
-def _report(status: pd.Series, languages: pd.Series, translator: str) -> None:
+def refuse_failed(status: pd.Series, translator: str) -> None:
     if failed := (status == "failed").sum():
         raise CulturemeterError(
             f"{failed:,} requests to {translator} failed. The same command asks just those again."
         )
+
+
+def _report(status: pd.Series, languages: pd.Series, translator: str) -> None:
+    refuse_failed(status, translator)
     if len(bad := status[status != "ok"]):
         kinds = [f"{count:,} {kind.replace('_', ' ')}" for kind, count in bad.value_counts().items()]
         warn(

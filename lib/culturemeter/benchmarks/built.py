@@ -1,0 +1,85 @@
+"""A benchmark that `build_items` made, kept as a folder. docs/results-format.md describes the files."""
+
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from culturemeter.benchmarks.base import Benchmark, Request
+from culturemeter.benchmarks.flaws import is_clean
+from culturemeter.benchmarks.variants import VARIANTS
+from culturemeter.core.errors import CulturemeterError, one_of
+from culturemeter.core.files import digest, write_whole
+
+FORMAT_VERSION = 1
+ABOUT = "benchmark.json"
+EXTENSION = Path(__file__).with_name("extension")
+_COLUMNS = [
+    *("item", "entity", "cluster", "language", "template", "nation", "domain"),
+    *("prompt", "options", "gold", "name", "english_answer", "machine_translated"),
+]
+
+
+def is_built(folder: str | Path) -> bool:
+    return (Path(folder).expanduser() / ABOUT).is_file()
+
+
+def save(items: pd.DataFrame, folder: Path, made_by: dict[str, Any]) -> None:
+    """The description is written last and names the questions' file, so a stopped save changes nothing."""
+    content = io.BytesIO()
+    items[_COLUMNS].to_parquet(content, compression="zstd", index=False)
+    about = {
+        "format_version": FORMAT_VERSION,
+        "name": items["benchmark"].iloc[0],
+        "data_hash": items["data_hash"].iloc[0],
+        "items": f"items-{digest(content.getvalue())}.parquet",
+        **{f"{column}s": items[column].unique().tolist() for column in ("language", "nation", "domain")},
+        "made_by": made_by,
+    }
+    write_whole(folder / about["items"], content.getvalue())
+    write_whole(folder / ABOUT, (json.dumps(about, indent=1, ensure_ascii=False) + "\n").encode())
+
+
+def benchmark(folder: Path) -> Benchmark:
+    about = _about(folder)
+    path = folder / about["items"]
+
+    def questions(request: Request) -> pd.DataFrame:
+        make_variant = VARIANTS[one_of("variant", request.variant, VARIANTS)]
+        content = path.read_bytes() if path.is_file() else b""
+        if not path.stem.endswith(digest(content)):
+            raise CulturemeterError(f"{path} is missing or was changed. Restore it, or build the set again.")
+        released = pd.read_parquet(io.BytesIO(content))
+        released["options"] = released["options"].map(list)
+        items = make_variant(released).assign(variant=request.variant, data_hash=about["data_hash"])
+        return items.assign(clean=is_clean(released)) if request.subset == "clean" else items
+
+    return Benchmark(
+        name=about["name"],
+        paper="xnationqa",
+        unit="facts",
+        languages=about["languages"],
+        questions=questions,
+        fetch=lambda languages: [path],
+        takes=("subset",),
+        keys=(("entity", "template"),),
+        nations=about["nations"],
+        domains=about["domains"],
+        build=about["data_hash"],
+    )
+
+
+def _about(folder: Path) -> dict[str, Any]:
+    try:
+        about = json.loads((folder / ABOUT).read_bytes())
+        if about["format_version"] > FORMAT_VERSION:
+            raise CulturemeterError(
+                f"{folder} has format version {about['format_version']}. Upgrade culturemeter."
+            )
+        return {key: about[key] for key in ("name", "data_hash", "items", "languages", "nations", "domains")}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise CulturemeterError(
+            f"{folder / ABOUT} is damaged or is not culturemeter's. Build the set again with `build_items`."
+        ) from error

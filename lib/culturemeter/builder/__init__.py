@@ -1,0 +1,1 @@
+"""From a table of facts to a parallel benchmark, and the checks of its translations."""
