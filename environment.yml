@@ -1,5 +1,5 @@
 # From the checkout:  conda env create -f environment.yml && conda activate culturemeter && culturemeter run
-# To evaluate models as well:  pip install -c constraints.txt torch transformers accelerate sentencepiece protobuf
+# To evaluate models as well:  pip install -c constraints.txt -e ".[models]"
 name: culturemeter
 channels:
   - conda-forge
@@ -9,6 +9,8 @@ dependencies:
   - babel>=2.14
   - huggingface_hub>=1.0
   - ipykernel>=6.29
+  - ipywidgets>=8.1
+  - jinja2>=3.1
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
   - numpy>=2.0

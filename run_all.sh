@@ -3,7 +3,7 @@
 #   ./run_all.sh [options]   runs the notebooks into figures/ (see --help)
 #   ./run_all.sh test [...]  runs the tests; further arguments go to pytest
 #   ./run_all.sh lab         opens the notebooks in JupyterLab
-#   ./run_all.sh evaluate|import|export|fetch [...]  runs that command of culturemeter
+#   ./run_all.sh evaluate|import|export|fetch|init [...]  runs that command of culturemeter
 # PYTHON names the interpreter to make the environment from. Written for bash 3.2, which macOS has.
 set -euo pipefail
 
@@ -53,36 +53,34 @@ case "${1:-}" in
       exec "$venv/bin/python" -m pytest -n logical --maxprocesses 4 --dist loadfile "$@"
     ;;
   lab)
-    shift
     install lab
-    # Jupyter then prefers this environment's kernel to any other that is called python3.
-    JUPYTER_PREFER_ENV_PATH=1 exec "$venv/bin/python" -m jupyterlab --notebook-dir "$root" "$@"
+    exec "$venv/bin/python" -m culturemeter "$@"
     ;;
 esac
 
 case "${1:-}" in
-  run | evaluate | import | export | fetch) ;;
+  run | evaluate | import | export | fetch | init) ;;
   *) set -- run "$@" ;;
 esac
 
-# Only a model that runs here needs torch.
-extra=
+# The arguments, and the names in any file of parameters, say what else has to be installed.
+words=" $* "
+previous=
 for argument in "$@"; do
-  case "$argument" in --model | --model=* | --preset | --preset=* | evaluate_models) extra=models ;; esac
-done
-for argument in "$@"; do
-  case "$argument" in import | --base-url | --base-url=* | base_url) extra= ;; esac
-done
-# So does a judge, translator or verifier that has no server of its own.
-for role in judge translator verifier; do
-  case " $* " in
-    *" --$role-url"* | *" ${role}_url "*) ;;
-    *" --$role "* | *" --$role="* | *" $role "*) extra=models ;;
+  case "$previous" in
+    -f | --parameters-file) words="$words$(sed -n 's/^\([a-z_]*\):.*/\1/p' "$argument" 2>/dev/null | tr '\n' ' ' || true)" ;;
   esac
+  previous=$argument
+done
+has() { echo "$words" | grep -Eq -- " (--)?($1)[ =]"; }
+
+# Only a model that runs here, and not on a server, needs torch.
+extra=
+if has 'model|preset|evaluate_models' && ! has 'import|base[-_]url'; then extra=models; fi
+for role in judge translator verifier encoder; do
+  if has "$role" && ! has "${role}[-_]url"; then extra=models; fi
 done
 # Long answers and debates are measured by the libraries of the text extra.
-if echo "$*" | grep -Eiq 'calmqa|debate' && echo "$*" | grep -Eq -- '^import|--model|--judge'; then
-  install text
-fi
+if echo "$words" | grep -Eiq 'calmqa|debate' && has 'import|model|judge'; then install text; fi
 install "$extra"
 exec "$venv/bin/python" -m culturemeter "$@"

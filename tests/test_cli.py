@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 import culturemeter as cm
-from culturemeter import commands, models
+from culturemeter import models
 from culturemeter.benchmarks import xnationqa
 from culturemeter.cli import main
 from culturemeter.core.downloads import fetch
+from culturemeter.runs import evaluation
 from scripted import Scripted, made_up_items
 
 
@@ -26,6 +27,8 @@ from scripted import Scripted, made_up_items
         ("run -p models flan-t5-bse", "Did you mean google/flan-t5-base"),
         ("run --nations Indonesia", "No stored answer matches"),
         ("run --only acuracy", "Did you mean accuracy"),
+        ("run -f absent.yaml", "Cannot read absent.yaml"),
+        ("run --benchmark extension --nations Japan", "Unknown nation 'Japan'"),
         ("run --sample 36", "Add --model"),
         ("run --sample many", "invalid int value"),
         ("run --benchmark belebel", "Did you mean belebele"),
@@ -49,6 +52,11 @@ def test_bad_input_gives_one_line_and_writes_nothing(arguments, message, capsys,
     assert line.startswith("Error: ")
     assert message in line
     assert not (tmp_path / "out").exists()
+
+
+def test_the_notebooks_are_listed_with_their_questions(capsys):
+    assert main(["run", "--list"]) == 0
+    assert "decoupling        Does skill in a language go with" in capsys.readouterr().out
 
 
 def test_a_model_that_the_hub_lacks(real_items, serve, tmp_path):
@@ -77,19 +85,17 @@ def test_fetch_downloads_the_benchmark_for_use_offline(real_items, serve, tmp_pa
 
 def test_the_preset_names_the_open_models_and_says_that_they_are_assumed(real_items, monkeypatch, capsys):
     asked, answers = [], cm.evaluate(Scripted(), made_up_items())
-    monkeypatch.setattr(
-        commands.evaluation, "evaluate", lambda model, items, **_: asked.append(model) or answers
-    )
+    monkeypatch.setattr(evaluation, "evaluate", lambda model, items, **_: asked.append(model) or answers)
     assert main(["evaluate", "--preset", "paper", "--sample", "1"]) == 0
     assert (len(models.PAPER_MODELS), len(set(asked))) == (8, 7)
     assert "assumed" in capsys.readouterr().err
 
 
 def test_imports_go_one_way_and_only_models_needs_torch():
-    layers = ["core", "text", "benchmarks", "models", "runs", "analysis", "report"]
+    layers = ["core", "text", "benchmarks", "models", "runs", "builder", "analysis", "report", "commands"]
     for depth, layer in enumerate(layers):
         forbidden = {f"culturemeter.{later}" for later in layers[depth + 1 :]}
-        forbidden |= set() if layer == "models" else {"torch", "transformers"}
+        forbidden |= set() if layer == "models" else {"torch", "transformers", "sentence_transformers"}
         for path in (Path(cm.__file__).parent / layer).rglob("*.py"):
             nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
             names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from culturemeter import commands
+from culturemeter.commands import answers, notebooks
 from culturemeter.core.errors import CulturemeterError, CulturemeterWarning, unknown
 
 
@@ -65,8 +65,9 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         added.set_defaults(command=action, parser=added)
         return added
 
-    run = command(commands.run, "make the tables and figures, after evaluating any --model")
+    run = command(notebooks.run, "make the tables and figures, after evaluating any --model")
     run.add_argument("--out", type=Path, metavar="DIR", help="where they go (default: figures/)")
+    run.add_argument("--list", action="store_true", help="name the notebooks, and run nothing")
     run.add_argument("--only", action="append", metavar="NOTEBOOK", help="run just this notebook; repeats")
     run.add_argument(
         "--threshold", type=float, help="the share of right answers that covers an entity (default: 0.75)"
@@ -81,17 +82,20 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         metavar=("NAME", "VALUE"),
         help="any notebook parameter, as text or JSON; repeats",
     )
+    run.add_argument(
+        "-f", "--parameters-file", type=Path, metavar="YAML", help="notebook parameters, which flags override"
+    )
     _evaluation_arguments(run)
 
-    evaluate = command(commands.evaluate, "evaluate models and store their answers")
+    evaluate = command(answers.evaluate, "evaluate models and store their answers")
     _evaluation_arguments(evaluate)
     evaluate.add_argument("--subset", help="all (default) or clean")
 
     _import_arguments(
-        command(commands.import_, "store answers made elsewhere, so that the notebooks show them")
+        command(answers.import_, "store answers made elsewhere, so that the notebooks show them")
     )
 
-    export = command(commands.export, "write a benchmark's questions out for other tools")
+    export = command(answers.export, "write a benchmark's questions out for other tools")
     export.add_argument(
         "path", type=Path, help="a .csv, .tsv, .jsonl, .parquet or .xlsx file; for lm-eval, a folder"
     )
@@ -99,12 +103,20 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     _question_arguments(export)
     export.add_argument("--subset", help="all (default) or clean")
 
-    fetch = command(commands.fetch, "download benchmarks for later use offline")
+    fetch = command(answers.fetch, "download benchmarks for later use offline")
     fetch.add_argument("benchmark", nargs="*", help="default: all")
     fetch.add_argument("--languages", metavar="A,B", help="of Belebele and CaLMQA (default: all)")
 
+    command(notebooks.lab, "open the notebooks in JupyterLab, which gets any further options")
+    init = command(notebooks.init, "copy the notebooks out for editing")
+    init.add_argument(
+        "folder", type=Path, nargs="?", default=Path(), help="gets notebooks/ (default: this one)"
+    )
+
     parsed, rest = parser.parse_known_args(arguments)
-    if rest:
+    if parsed.command is notebooks.lab:
+        parsed.options = rest
+    elif rest:
         flags = [flag for flag in parsed.parser._option_string_actions if flag.startswith("--")]
         raise unknown("argument", rest[0].partition("=")[0], flags)
     return parsed
@@ -146,13 +158,14 @@ def _question_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("which questions").add_argument
     add(
         "--benchmark",
-        help="xnationqa (default), belebele, korid, korpd, korcnd, kulture (those three), calmqa or debate",
+        help="xnationqa (default), extension (which needs no download), a built set's folder, belebele, "
+        "korid, korpd, korcnd, kulture (those three), calmqa or debate",
     )
     add(
         "--variant",
-        help="released (default); for XNationQA, fair or options_only; for Belebele, few_shot, or as in "
-        "passage_in_en+options_in_de; for KULTURE, reasoning_short, reasoning_medium or reasoning_long; "
-        "for CaLMQA, extended",
+        help="released (default); for XNationQA and built sets, fair or options_only; for Belebele, "
+        "few_shot, or as in passage_in_en+options_in_de; for KULTURE, reasoning_short, "
+        "reasoning_medium or reasoning_long; for CaLMQA, extended",
     )
     _wording_arguments(add)
     add("--languages", metavar="A,B", help="by any name or code (default: all)")

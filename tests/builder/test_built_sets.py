@@ -90,8 +90,9 @@ def test_the_extension_is_large_balanced_and_clean_and_needs_no_download(monkeyp
 
 
 def test_the_extension_is_what_its_script_makes_from_cldr(unavailable):
-    if not make_extension.CLDR.is_dir():
-        unavailable("unicode-cldr-core is not installed")
+    definition = make_extension.CLDR / "dtd/ldml.dtd"
+    if not definition.is_file() or 'cldrVersion CDATA #FIXED "41"' not in definition.read_text("utf-8"):
+        unavailable("CLDR 41 is not installed; Debian 12 has it as unicode-cldr-core")
     facts = make_extension.facts()
     pd.testing.assert_frame_equal(facts, pd.read_csv(built.EXTENSION / "facts.csv"))
     items = cm.build_items(facts, None, make_extension.LANGUAGES, name="extension")

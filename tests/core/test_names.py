@@ -48,7 +48,7 @@ def test_scripts_are_told_apart():
         (lambda: pick_languages("French", LANGUAGES), r"Choose from: English \(eng_Latn\), German"),
         (lambda: pick_nations("Mexcio", NATIONS), "Did you mean Mexico"),
         (lambda: pick_nations([], NATIONS), "No nation is given"),
-        (lambda: as_mapping("pretraining", "en"), "pretraining is 'en'. Map names to languages"),
+        (lambda: as_mapping("pretraining", "en"), "pretraining is 'en'. Give a mapping"),
     ],
 )
 def test_bad_names_get_the_remedy(call, message):

@@ -1,7 +1,11 @@
 """Every notebook through papermill, as `culturemeter run` and a user would run it."""
 
 import json
+import os
+import re
 import shutil
+import subprocess
+import sys
 
 import nbformat
 import pandas as pd
@@ -12,22 +16,44 @@ from culturemeter import CulturemeterError
 from culturemeter.cli import main
 from culturemeter.core import paths
 from culturemeter.report import outputs, runner
+from culturemeter.report.catalogue import Notebook, notebooks
 
 COMMITTED = paths.KIT / "figures"
 
 
 @pytest.fixture(scope="module")
-def default_run(tmp_path_factory):
-    """From the recorded runs alone, with no benchmark at hand and a torch that cannot be imported."""
+def installed(tmp_path_factory):
+    """Runs the command of a wheel built here, away from the checkout, with no benchmark and no torch."""
+    folder = tmp_path_factory.mktemp("an installed kit")
+    site = folder / "site"
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=paths.KIT, check=True
+    )
+    install = ["pip", "install", "-q", "--no-deps", "--no-index", "--target", site, *folder.glob("*.whl")]
+    subprocess.run([sys.executable, "-m", *install], check=True)
+    for name in ("torch", "transformers", "jieba", "tiktoken"):
+        (site / f"{name}.py").write_text("raise ImportError('the default run must not need this')")
+    absent = dict.fromkeys(["CULTUREMETER_DATA", "CULTUREMETER_RESULTS"], str(folder / "absent"))
+
+    def command(*arguments, cwd):
+        done = subprocess.run(
+            [site / "bin/culturemeter", *arguments],
+            cwd=cwd,
+            env=os.environ | absent | {"PYTHONPATH": str(site)},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return done
+
+    return command
+
+
+@pytest.fixture(scope="module")
+def default_run(installed, tmp_path_factory):
     folder = tmp_path_factory.mktemp("default run")
-    for name in ("torch", "transformers"):
-        (folder / f"{name}.py").write_text("raise ImportError('the default run must not need this')")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(folder))
-        for name in ("CULTUREMETER_DATA", "CULTUREMETER_RESULTS"):
-            patch.setenv(name, str(folder / "absent"))
-        assert main(["run", "--out", str(folder / "figures")]) == 0
-    return folder / "figures"
+    assert installed("run", "--out", "out", cwd=folder).stdout.endswith(f"{folder / 'out/index.html'}\n")
+    return folder / "out"
 
 
 def files(folder, *suffixes):
@@ -47,7 +73,52 @@ def test_every_result_comes_in_both_formats(default_run):
         assert [name.with_suffix(f".{second}") for name in files(default_run, first)] == files(
             default_run, second
         )
-    assert len(list(default_run.glob(f"*/{outputs.MANIFEST}"))) == len(runner.notebooks())
+    assert len(list(default_run.glob(f"*/{outputs.MANIFEST}"))) == len(notebooks())
+
+
+def test_the_committed_gallery_is_current(default_run):
+    fresh, committed = (outputs.read(folder)["notebooks"] for folder in (default_run, COMMITTED))
+    for name, made in fresh.items():
+        assert made | {"versions": None} == committed[name] | {"versions": None}
+
+
+def test_the_report_shows_every_result_and_needs_nothing_from_elsewhere(default_run):
+    page = (default_run / "index.html").read_text("utf-8")
+    links = set(re.findall(r'(?:href|src)="([^"]+)"', page)) - {"data:,"}
+    anchors = re.findall(r' id="([^"]+)"', page)
+    assert len(anchors) == len(set(anchors))
+    assert all(link[1:] in anchors if link[0] == "#" else (default_run / link).is_file() for link in links)
+    assert {str(name) for name in files(default_run, "csv", "tex", "png", "pdf")} <= links
+    assert page.count("<table>") == len(files(default_run, "csv")) + 1
+    assert page.index("Western minus other languages is") < page.index('id="the-claims"') < page.index("<img")
+    gallery = (default_run / "README.md").read_text("utf-8")
+    assert all(str(name) in gallery for name in files(default_run, "csv", "png"))
+
+
+def test_every_result_says_truly_where_its_numbers_are_from_and_what_they_rest_on(default_run):
+    for notebook in notebooks():
+        for output in outputs.read(default_run / notebook.name)["outputs"]:
+            about = notebook.name, output["name"]
+            is_published = bool(re.search("published|printed", output["caption"], re.IGNORECASE))
+            assert is_published == ("published" in output["source"]), about
+            assert "Model-labelled" not in output["caption"] or output["source"] == "model-labelled", about
+            assert output["n"] != "no n", about
+
+
+def test_copied_notebooks_are_edited_kept_and_run(installed, default_run, tmp_path):
+    installed("init", cwd=tmp_path)
+    copy = tmp_path / "notebooks/01_benchmark.ipynb"
+    copy.write_text(copy.read_text("utf-8").replace("In all:", "Edited:"), "utf-8")
+    assert "are kept" in installed("init", cwd=tmp_path).stderr
+    shutil.copytree(default_run, tmp_path / "figures")
+    (tmp_path / "given.yaml").write_text("threshold: 0.5\nresamples: 50\n")
+    done = installed("run", "--only", "benchmark", "-f", "given.yaml", "--resamples", "2000", cwd=tmp_path)
+    assert "The report leaves out evaluation, accuracy" in done.stderr
+    manifest = outputs.read(tmp_path / "figures")
+    assert manifest["outdated"]["transfer"] == "it was made with threshold = 0.75"
+    assert {"benchmark", "belebele", "debate"} <= set(manifest["notebooks"])
+    page = (tmp_path / "figures/index.html").read_text("utf-8")
+    assert ("Edited: 1,760 entities" in page, "transfer/" in page) == (True, False)
 
 
 def test_every_table_compiles_and_fits_its_page(default_run, compile_latex):
@@ -58,8 +129,8 @@ def test_every_table_compiles_and_fits_its_page(default_run, compile_latex):
 
 def test_papermill_alone_from_the_notebooks_folder_gives_identical_files(default_run, tmp_path):
     parameters = {"output_dir": str(tmp_path), "input_dir": "results"}
-    (notebook,) = runner.notebooks("comparing_models")
-    papermill.execute_notebook(notebook, None, parameters, cwd=paths.NOTEBOOKS, progress_bar=False)
+    (notebook,) = notebooks("comparing_models")
+    papermill.execute_notebook(notebook.path, None, parameters, cwd=paths.NOTEBOOKS, progress_bar=False)
     written = files(tmp_path, "csv", "tex", "png", "json")
     assert len(written) > 5
     assert all((tmp_path / name).read_bytes() == (default_run / name).read_bytes() for name in written)
@@ -70,7 +141,7 @@ def test_papermill_alone_refuses_a_misspelled_parameter(tmp_path):
         papermill.PapermillExecutionError, match=r"Unknown parameter 'langauges'\. Did you mean languages"
     ):
         papermill.execute_notebook(
-            runner.notebooks()[0], None, {"langauges": "hi", "output_dir": str(tmp_path)}, progress_bar=False
+            notebooks()[0].path, None, {"langauges": "hi", "output_dir": str(tmp_path)}, progress_bar=False
         )
 
 
@@ -139,7 +210,7 @@ def test_a_failing_notebook_leaves_the_earlier_files(tmp_path, failure, message)
         nbformat.write(
             nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), tmp_path / f"{name}.ipynb"
         )
-        return tmp_path / f"{name}.ipynb"
+        return Notebook(tmp_path / f"{name}.ipynb")
 
     outputs.publish(tmp_path / "out/good", {"t.csv": b"earlier"})
     with pytest.raises(CulturemeterError, match=message):
@@ -160,9 +231,14 @@ def test_publishing_removes_only_its_own_stale_files(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == [outputs.MANIFEST, "new.csv", "notes.csv"]
 
 
-@pytest.mark.parametrize("notebook", runner.notebooks(), ids=lambda path: path.stem)
-def test_notebooks_are_stored_without_outputs_and_share_their_parameters(notebook):
-    assert not any(cell.get("outputs") for cell in nbformat.read(notebook, 4).cells)
-    if runner.paper(notebook) == "xnationqa":
-        assert runner.declared(notebook)[:12] == runner.declared(runner.notebooks()[0])
-    assert {"models", "input_dir", "output_dir"} <= set(runner.declared(notebook))
+@pytest.mark.parametrize("notebook", notebooks(), ids=lambda notebook: notebook.name)
+def test_notebooks_share_their_parameters(notebook):
+    if notebook.paper == "xnationqa" and notebook.name != "translations":
+        assert list(notebook.defaults.items())[:12] == list(notebooks()[0].defaults.items())
+    assert {"input_dir", "output_dir"} <= set(notebook.defaults)
+
+
+def test_notebooks_are_stored_without_outputs():
+    stored = [nbformat.read(path, 4) for path in paths.NOTEBOOKS.glob("*.ipynb")]
+    assert len(stored) == len(notebooks()) + 1
+    assert not any(cell.get("outputs") for notebook in stored for cell in notebook.cells)

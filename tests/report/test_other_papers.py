@@ -3,6 +3,8 @@
 import pandas as pd
 
 from culturemeter.cli import main
+from culturemeter.report import outputs
+from made_up_facts import made_up_facts
 from mock_server import completion, prompt_of
 
 
@@ -11,7 +13,7 @@ def test_a_users_model_joins_the_belebele_notebook_alone(tiny_model, own_data, t
     translated = ["--translator", str(tiny_model("t5")), "--languages", "en", "--instructions", "Pick."]
     assert main(["evaluate", *model[:2], "--benchmark", "belebele", *translated]) == 0
     assert main(["run", *model, "--benchmark", "belebele", "--languages", "en,hi,hin_Latn"]) == 0
-    assert {path.name for path in out.iterdir()} == {"belebele", "executed"}
+    assert {path.name for path in out.iterdir() if path.is_dir()} == {"belebele", "executed"}
     accuracy = pd.read_csv(out / "belebele/accuracy.csv").set_index("model")
     assert accuracy["n"]["llama"].tolist() == [6] * 3
     assert accuracy["language"]["llama, own_instructions, translated_by_t5"] == "eng_Latn"
@@ -74,3 +76,35 @@ def test_the_later_notebooks_run_without_any_measured_run(tmp_path):
     assert main(["run", *arguments, "--out", str(tmp_path)]) == 0
     assert pd.read_csv(tmp_path / "kulture/accuracy.csv")["model"].tolist() == ["baseline: line length"]
     assert not (tmp_path / "belebele/accuracy.csv").exists()
+
+
+def test_a_users_facts_become_a_set_that_goes_through_every_analysis(mock_server, tmp_path, monkeypatch):
+    """Three nations, none of them Western, two domains, and a name to translate."""
+    monkeypatch.chdir(tmp_path)
+    facts = made_up_facts(["Peru", "Kenya", "Angola"], 4, ["leader", "monument"])
+    facts.loc[0, "name_sw"] = ""
+    facts.to_csv("facts.csv")
+    server = mock_server(
+        lambda body: completion("ABCD"[len(prompt_of(body)) % 4] if "B. " in prompt_of(body) else "Jina")
+    )
+    parameters = {
+        "facts": tmp_path / "facts.csv",
+        "benchmark_dir": tmp_path / "my set",
+        "build_languages": "en,es,sw",
+    }
+    parameters |= {"translator": "tongue", "translator_url": server.url, "resamples": 50}
+    (tmp_path / "build.yaml").write_text("".join(f"{name}: {value}\n" for name, value in parameters.items()))
+    assert main(["run", "--only", "builder", "-f", "build.yaml", "--out", "out"]) == 0
+    assert len(pd.read_excel("my set/ratings.xlsx")) == 20 * 2
+
+    served = ["--model", "guesser", "--base-url", server.url, "--resamples", "50"]
+    assert main(["run", "--benchmark", "my set", *served, "--out", "out"]) == 0
+    assert len(outputs.read(tmp_path / "out")["notebooks"]) == 10
+    assert "The set my set" in (tmp_path / "out/index.html").read_text("utf-8")
+    assert set(pd.read_csv("out/accuracy/overall.csv")["source"]) == {"measured"}
+    assert set(pd.read_csv("out/translations/quality.csv")["by"]) == {"tongue"}
+    gaps = pd.read_csv("out/western_bias/gaps.csv").set_index("contrast")
+    assert gaps["n"]["language"] == 24
+    assert gaps["note"]["nation"].startswith("undefined")
+    assert pd.read_csv("out/decoupling/slope.csv")["note"].str.startswith("undefined").all()
+    assert pd.read_csv("out/claims/claims.csv").set_index("claim")["n"][2] == 24

@@ -63,10 +63,10 @@ def benchmark_size(flags: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True).astype({"nation": "str", "domain": "str"})
 
 
-def beside_published(measured: pd.DataFrame, quantity: str) -> pd.DataFrame:
-    """Our estimates, then the paper's figures for a quantity, told apart by `source`."""
+def beside_published(measured: pd.DataFrame, quantity: str, benchmark: str) -> pd.DataFrame:
+    """Our estimates then, on the paper's own benchmark, its figures for a quantity. `source` says which."""
     headlines = published_headlines()
-    printed = headlines[headlines["quantity"] == quantity]
+    printed = headlines[(headlines["quantity"] == quantity) & (benchmark == "xnationqa")]
     published = printed[["model", "scope", "precision"]].assign(
         estimate=printed["value"] / 100, source="published"
     )

@@ -13,10 +13,12 @@ from culturemeter.analysis.frames import with_columns
 from culturemeter.analysis.intervals import NOTHING, RESAMPLES, Estimate, undefined
 from culturemeter.analysis.published import PRINTED
 from culturemeter.benchmarks.groups import in_order
-from culturemeter.builder.ratings import ASPECTS
-from culturemeter.builder.validation import BLEU_COUNTS
+from culturemeter.builder.ratings import ASPECTS, RATINGS
+from culturemeter.builder.validation import BACK_TRANSLATIONS, BLEU_COUNTS, COSINES
 from culturemeter.core.errors import CulturemeterError
 
+# The kinds of record that hold the checks.
+KINDS = (COSINES, BACK_TRANSLATIONS, RATINGS)
 # The mean of a question's three ratings.
 RATING = "rating"
 _RANGES = {"cosine": (-1, 1), "bleu": (0, 100)} | dict.fromkeys([*ASPECTS, RATING], (1, 5))
@@ -69,12 +71,14 @@ def worst(*checks: pd.DataFrame, count: int = 3) -> pd.DataFrame:
     return rows.assign(place=rows.groupby(columns[:3]).cumcount() + 1)
 
 
-def beside_printed(quality: pd.DataFrame) -> pd.DataFrame:
-    """Our estimates, then XNationQA's three published means."""
+def beside_printed(quality: pd.DataFrame, benchmark: str) -> pd.DataFrame:
+    """Our estimates then, on XNationQA, its three published means."""
     printed = published_headlines().assign(check=lambda rows: rows["quantity"].map(_PUBLISHED))
     printed = printed.dropna(subset="check").rename(columns={"value": "estimate"})[["check", "estimate"]]
-    printed = printed.assign(by="Tanwar et al. (2025)", language="all", source=PRINTED, n=0)
-    return pd.concat([quality.assign(source="measured"), printed], ignore_index=True)
+    printed = printed.assign(by="Tanwar et al. (2025)", language="all", source=PRINTED)
+    return pd.concat(
+        [quality.assign(source="measured"), *[printed] * (benchmark == "xnationqa")], ignore_index=True
+    )
 
 
 def _each(checks: tuple[pd.DataFrame, ...]) -> Iterator[tuple[str, str, pd.DataFrame]]:

@@ -96,6 +96,7 @@ def _table(path: Path, languages: Names) -> pd.DataFrame:
     if "item" not in table:
         # Without ids, nothing says that two languages' rows are the same scene.
         table["item"] = [f"row/{row}" for row in range(len(table))]
+    table["item"] = table["item"].str.normalize("NFKC")  # a Chinese row may have its id in full-width digits
     refuse_rows(
         table["item"][table.duplicated(["item", "language"])], f"{path} repeats the item of", "Rename it."
     )

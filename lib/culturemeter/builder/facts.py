@@ -11,6 +11,7 @@ from culturemeter.builder.languages import language_code
 from culturemeter.core.errors import CulturemeterError
 from culturemeter.core.names import ENGLISH, is_language, language_name, nation_code
 from culturemeter.core.tables import Table, converted, read_table, refuse_rows, require_columns, table_name
+from culturemeter.text.cleaning import has_control_characters
 
 NEEDED = ["entity", "nation", "domain", "answer"]
 # Each has a column per language, as in name_deu_Latn.
@@ -25,7 +26,7 @@ def read_facts(table: Table, languages: Sequence[str]) -> pd.DataFrame:
     A name that is missing is the empty text.
     """
     where = table_name(table, "facts")
-    given = read_table(table, [*NEEDED, "also_right", MACHINE]).map(one_line)
+    given = read_lines(table, [*NEEDED, "also_right"], where)
     require_columns(given, NEEDED, where, "Add name_de and answer_de for German, and so on.")
     if given.empty:
         raise CulturemeterError(f"{where} holds no fact. Give a row for each.")
@@ -46,6 +47,16 @@ def read_facts(table: Table, languages: Sequence[str]) -> pd.DataFrame:
         answers = named.get(f"answer_{language}", pd.Series("", facts.index))
         facts[f"answer_{language}"] = _shared(facts, answers.mask(is_year, facts["answer"]), language, where)
     return facts
+
+
+def read_lines(table: Table, expected: Sequence[str], where: str) -> pd.DataFrame:
+    """Cells that can stand in a prompt. A spreadsheet's error value is an empty cell, and no name."""
+    cells = read_table(table, [*expected, MACHINE]).map(one_line)
+    cells = cells.replace(r"^(?:#[A-Z/0]+[!?]|#?N/A|n/a)$", "", regex=True)
+    for _, column in cells.items():
+        faulty = column[column.map(has_control_characters).astype(bool)]
+        refuse_rows(faulty, f"{where} has a control character in", "Type that cell again.")
+    return cells
 
 
 def refuse_missing_names(facts: pd.DataFrame, languages: Sequence[str], where: str) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from culturemeter.builder.facts import MACHINE, domain_code, one_line
+from culturemeter.builder.facts import MACHINE, domain_code, read_lines
 from culturemeter.builder.languages import language_code
 from culturemeter.core.errors import CulturemeterError
 from culturemeter.core.names import domain_key, language_name, local_nation_name, nation_name
 from culturemeter.core.prompts import PROMPTS, filled
-from culturemeter.core.tables import Table, converted, read_table, refuse_rows, require_columns, table_name
+from culturemeter.core.tables import Table, converted, refuse_rows, require_columns, table_name
 
 WORDINGS = 4
 # Model-written, and not checked by native speakers.
@@ -21,7 +21,7 @@ COLUMNS = ["domain", "language", "question", "cue"]
 def read_wordings(table: Table | None, domains: Sequence[str]) -> pd.DataFrame:
     """Those of these domains, with each one's `template` number. A text that is missing is empty."""
     where = wordings_name(table)
-    given = read_table(OWN if table is None else table, [*COLUMNS, MACHINE]).map(one_line)
+    given = read_lines(OWN if table is None else table, COLUMNS, where)
     require_columns(given, COLUMNS, where, "The cue ends a prompt, as in Answer:")
     for column in ("domain", "language"):
         refuse_rows(given["question"][given[column] == ""], f"{where} has no {column} in", "Fill it in.")

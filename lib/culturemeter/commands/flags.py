@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import Any
 
+from culturemeter.benchmarks.registry import benchmarks_named
 from culturemeter.core.errors import CulturemeterError
 
 SELECTING = ("languages", "nations", "domains")
@@ -45,6 +46,11 @@ def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def paper_of(benchmark: str | None) -> str:
+    is_debate = str(benchmark).casefold() == "debate"
+    return "debate" if is_debate else benchmarks_named(benchmark or "xnationqa")[0].paper
 
 
 def refuse_astray(arguments: Namespace, paper: str) -> None:

@@ -156,6 +156,7 @@ def _language(name: str) -> langcodes.Language | None:
 @cache
 def nation_key(name: str) -> str:
     """The two-letter code for any name or code of a nation."""
+    name = unicodedata.normalize("NFKC", name)
     text = " ".join(name.replace(".", "").replace("_", " ").split()).casefold().removeprefix("the ")
     by_name = {english.casefold(): code for code, english in Locale("en").territories.items()}
     successors = get_global("territory_aliases").get(text.upper(), [])

@@ -9,6 +9,7 @@ from culturemeter.core.reading import read_text
 
 PROMPTS = Path(__file__).resolve().parents[1] / "prompts"
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+_OF_BENCHMARKS = ("belebele", "kor")
 # A user's prompt may do without these, as one in Chinese need not name its language.
 _OPTIONAL = {
     "language",
@@ -51,6 +52,10 @@ class Templates:
             raise CulturemeterError(f"{folder} holds no .txt file. Copy those to replace from {PROMPTS}.")
         for path in files:
             name, _, language = path.stem.partition(".")
+            if name.startswith(_OF_BENCHMARKS):
+                raise CulturemeterError(
+                    f"{path} is a benchmark's prompt. Give it with --instructions instead."
+                )
             one_of("prompt file", name, sorted(usual.stem for usual in PROMPTS.glob("*.txt")))
             text = re.sub(r"\r\n?", "\n", read_text(path)).strip()
             usual, given = placeholders(template(name)), placeholders(text)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -20,7 +20,7 @@ from culturemeter.core.errors import CulturemeterError, first_line, listed, warn
 
 Row = tuple[int, Sequence[Any]]  # its number, and its cells
 
-Table = str | Path | pd.DataFrame
+Table: TypeAlias = str | Path | pd.DataFrame
 
 SEPARATORS = ",\t;|"
 ROWS_ABOVE_HEADER = 50

@@ -11,7 +11,7 @@ from culturemeter.core.errors import CulturemeterError
 from culturemeter.models import hardware
 from culturemeter.models.base import Response
 from culturemeter.models.pretrained import Pretrained
-from culturemeter.models.tokens import Question, unknown_share
+from culturemeter.models.tokens import Question
 
 # One option's pair of texts as the tokenizer gives it: `input_ids` and any masks.
 Pair = dict[str, list[int]]
@@ -64,33 +64,20 @@ class PairEncoder(Pretrained):
         raise NotImplementedError
 
     def _respond(self, contexts: Sequence[str], options: Sequence[Sequence[str]]) -> Iterator[Response]:
-        pairs: dict[Question, list[Pair]] = {}
-        askers: dict[Question, list[int]] = {}
-        for index, (context, choices) in enumerate(zip(contexts, options, strict=True)):
-            encoded = self.pairs(context, choices)
-            wholes = tuple(tuple(pair["input_ids"]) for pair in encoded)
-            question = Question(max(wholes, key=len), wholes)
-            if self.fits(encoded):
-                pairs[question] = encoded
-                askers.setdefault(question, []).append(index)
-            else:
-                yield self._response(index, question, status="too_long")
-        network = self.network
+        encoded = list(map(self.pairs, contexts, options))
+        wholes = [tuple(tuple(pair["input_ids"]) for pair in own) for own in encoded]
+        questions = [Question(max(own, key=len), own) for own in wholes]
+        pairs = dict(zip(questions, encoded, strict=True))
 
         @torch.inference_mode()
-        def run(batch: Sequence[Question]) -> list[list[float]]:
-            return [
+        def run(network: Any, batch: Sequence[Question]) -> list[dict[str, Any]]:
+            scores = [
                 row.log_softmax(0).tolist() for row in self.logits(network, [pairs[one] for one in batch])
             ]
+            self.refuse_non_numbers(scores)
+            return [{"logprobs": row} for row in scores]
 
-        longest_first = sorted(pairs, key=lambda question: -len(question.context))
-        for question, logprobs in self.batcher.map(run, longest_first, _sizes):
-            self.refuse_non_numbers([logprobs])
-            yield from (self._response(index, question, logprobs=logprobs) for index in askers[question])
-
-    def _response(self, index: int, question: Question, **result: Any) -> Response:
-        unknown = unknown_share(self.tokenizer, question.context)
-        return Response(index, prompt_tokens=len(question.context), unknown_share=unknown, **result)
+        return self.respond(questions, lambda question: self.fits(pairs[question]), run, _sizes)
 
 
 class ChoiceEncoder(PairEncoder):

@@ -1,7 +1,6 @@
 """A text-generating transformers model on this machine."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,10 @@ import transformers
 from culturemeter.core.errors import CulturemeterError
 from culturemeter.models import hardware, scoring, tree
 from culturemeter.models.base import Response
-from culturemeter.models.batches import Sizes, padded_sizes
+from culturemeter.models.batches import padded_sizes
 from culturemeter.models.checkpoints import Checkpoint
 from culturemeter.models.pretrained import Pretrained
-from culturemeter.models.tokens import Encoder, Question
-
-Run = Callable[[Any, Sequence[Question]], Sequence[dict[str, Any]]]
+from culturemeter.models.tokens import Encoder, Question, Tokens
 
 
 class LocalModel(Pretrained):
@@ -76,9 +73,11 @@ class LocalModel(Pretrained):
     def score(self, prompts: Sequence[str], options: Sequence[Sequence[str]]) -> Iterator[Response]:
         questions = self.encoder.questions(prompts, options) if prompts else []
         if tree.serves(self.config):
-            return self._respond(questions, partial(self._score, tree.layout), tree.sizes, order=None)
+            return self.respond(
+                questions, self._fits, partial(self._score, tree.layout), tree.sizes, order=None
+            )
         layout = scoring.encoder_decoder if self.config.is_encoder_decoder else scoring.padded
-        return self._respond(questions, partial(self._score, layout), padded_sizes, _longest_first)
+        return self.respond(questions, self._fits, partial(self._score, layout), padded_sizes)
 
     def generate(self, prompts: Sequence[str], max_new_tokens: int) -> Iterator[Response]:
         questions = self.encoder.prompts(prompts) if prompts else []
@@ -87,35 +86,15 @@ class LocalModel(Pretrained):
         def sizes(remaining: Sequence[Question]) -> Iterator[int]:
             return (size // 4 for size in padded_sizes(remaining, max_new_tokens))
 
-        run = partial(self._generate, max_new_tokens)
-        return self._respond(questions, run, sizes, _longest_first, reserve=max_new_tokens)
+        fits, run = partial(self._fits, reserve=max_new_tokens), partial(self._generate, max_new_tokens)
+        return self.respond(questions, fits, run, sizes)
 
-    def _respond(
-        self,
-        questions: Sequence[Question],
-        run: Run,
-        sizes: Sizes,
-        order: Callable[[Question], int] | None,
-        reserve: int = 0,
-    ) -> Iterator[Response]:
-        """Run each distinct question that fits the window once."""
-        askers = defaultdict(list)
-        for index, question in enumerate(questions):
-            if self._fits(question, reserve):
-                askers[question].append(index)
-            else:
-                yield self._response(index, question, status="too_long")
-        run_batch = partial(run, self.network)  # loaded here, once, and not by each worker
-        for question, result in self.batcher.map(run_batch, sorted(askers, key=order), sizes):
-            yield from (self._response(index, question, **result) for index in askers[question])
-
-    def _fits(self, question: Question, reserve: int) -> bool:
+    def _fits(self, question: Question, reserve: int = 0) -> bool:
         continuation = max(map(len, question.options), default=reserve) - 1
         return len(question.context) + (0 if self.config.is_encoder_decoder else continuation) <= self.window
 
-    def _response(self, index: int, question: Question, **result: Any) -> Response:
-        unknown = self.encoder.unknown_share(question.context)
-        return Response(index, prompt_tokens=len(question.context), unknown_share=unknown, **result)
+    def unknown_share(self, context: Tokens) -> float:
+        return self.encoder.unknown_share(context)
 
     def _score(self, layout: scoring.Layout, network: Any, batch: Sequence[Question]) -> list[dict[str, Any]]:
         scores = scoring.option_logprobs(network, layout, batch)
@@ -142,7 +121,3 @@ class LocalModel(Pretrained):
     def _filler(self) -> int:
         candidates = (self.tokenizer.pad_token_id, self.tokenizer.eos_token_id, 0)
         return next(token for token in candidates if token is not None)
-
-
-def _longest_first(question: Question) -> int:
-    return -len(question.context)

@@ -1,7 +1,9 @@
 """What every transformers model on this machine has: its files, tokenizer, device and number format."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +12,21 @@ import transformers
 
 from culturemeter.core.errors import CulturemeterError, first_line, whole_number
 from culturemeter.models import hardware
-from culturemeter.models.batches import Batcher
+from culturemeter.models.base import Response
+from culturemeter.models.batches import Batcher, Sizes
 from culturemeter.models.checkpoints import Checkpoint, locate
+from culturemeter.models.tokens import Question, Tokens, unknown_share
+
+Run = Callable[[Any, Sequence[Question]], Sequence[dict[str, Any]]]
+
+
+def _longest_first(question: Question) -> int:
+    return -len(question.context)
 
 
 class Pretrained:
+    network: Any  # loaded on first use, by each kind of model in its own way
+
     def __init__(
         self,
         model: str | Path | Checkpoint,
@@ -48,6 +60,35 @@ class Pretrained:
             "torch": str(torch.__version__),
             "transformers": transformers.__version__,
         }
+
+    def respond(
+        self,
+        questions: Sequence[Question],
+        fits: Callable[[Question], bool],
+        run: Run,
+        sizes: Sizes,
+        order: Callable[[Question], int] | None = _longest_first,
+    ) -> Iterator[Response]:
+        """Run each distinct question that fits the window once."""
+
+        def response(index: int, **result: Any) -> Response:
+            context = questions[index].context
+            return Response(
+                index, prompt_tokens=len(context), unknown_share=self.unknown_share(context), **result
+            )
+
+        askers = defaultdict(list)
+        for index, question in enumerate(questions):
+            if fits(question):
+                askers[question].append(index)
+            else:
+                yield response(index, status="too_long")
+        run_batch = partial(run, self.network)  # loaded here, once, and not by each worker
+        for question, result in self.batcher.map(run_batch, sorted(askers, key=order), sizes):
+            yield from (response(index, **result) for index in askers[question])
+
+    def unknown_share(self, context: Tokens) -> float:
+        return unknown_share(self.tokenizer, context)
 
     def refuse_non_numbers(self, scores: Iterable[Iterable[float]]) -> None:
         if not all(math.isfinite(score) for row in scores for score in row):

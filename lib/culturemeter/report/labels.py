@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from culturemeter.analysis.baselines import PREFIX
-from culturemeter.analysis.behaviour import MOST_UNKNOWN
 from culturemeter.benchmarks.groups import in_order
 from culturemeter.core.names import domain_name, language_name, nation_name
 
@@ -21,7 +20,7 @@ FOOTNOTES = {
 SHARES = (
     *("estimate", "low", "high", "se", "sd", "share", "gap", "coverage", "independent", "perfect_transfer"),
     *("additive", "multiplicative", "knowledge", "competence", "unknown_share", "unreadable_share"),
-    *("rebuilt", "printed", "lowest", "highest", "least_disagreement", "clear_cases"),
+    *("rebuilt", "printed", "lowest", "highest", "least_disagreement", "clear_cases", "english", "at_home"),
 )
 _WORDS = {
     "all": "All",
@@ -36,6 +35,7 @@ _WORDS = {
     "language_minus_nation_gap": "Language gap − nation gap",
     "russian_minus_non_western": "Russian − non-Western",
     "total_coverage": "Total Coverage",
+    "bleu": "BLEU",
 }
 
 
@@ -48,7 +48,8 @@ def in_percent(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def is_unitless(frame: pd.DataFrame) -> pd.Series:
-    return (
+    """A `check` of translations has a scale of its own."""
+    return ("check" in frame) | (
         frame.get("contrast", pd.Series("", frame.index))
         .astype(str)
         .str.match("slope|coverage_ratio|correlation")
@@ -73,6 +74,8 @@ def readable(frame: pd.DataFrame) -> pd.DataFrame:
         "domain": (sorted, domain_name),
         "scenario": (list, lambda name: _WORDS.get(name, name)),
         "contrast": (list, contrast_name),
+        "check": (list, lambda name: _WORDS.get(name, name)),
+        "by": (list, lambda name: name.rpartition("/")[2]),
     }
     for column, (order, name) in kinds.items():
         if column in frame:
@@ -143,20 +146,10 @@ def footnotes(frame: pd.DataFrame) -> list[str]:
     return [f"{mark} {text}" for mark, text in FOOTNOTES.items() if mark in used]
 
 
-def unread_marked(estimates: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
-    """Adds `mark`: † where the tokenizer cannot read a language that the row's answers were asked in."""
-    keys = [
-        key for key in ("benchmark", "dataset", "model", "variant") if key in estimates and key in answers
-    ]
-    shares = answers.groupby([*keys, "language"])["unknown_share"].mean()
-    unread = set(shares.index[shares > MOST_UNKNOWN])
-
-    def mark(row: dict[str, Any]) -> str:
-        named = row.get("languages", row.get("language"))
-        languages = named.split() if isinstance(named, str) else answers["language"].unique()
-        return UNREAD * any((*(row[key] for key in keys), language) in unread for language in languages)
-
-    return estimates.assign(mark=[mark(row) for row in estimates.to_dict("records")])
+def sample_size(frame: pd.DataFrame) -> str:
+    """The range of a frame's `n`, in words."""
+    sizes = sorted(set(frame["n"].dropna().astype(int)) - {0}) if "n" in frame else []
+    return "n = " + " to ".join(f"{n:,}" for n in dict.fromkeys([sizes[0], sizes[-1]])) if sizes else ""
 
 
 def _language(code: str) -> str:

@@ -22,6 +22,7 @@ def heatmaps(
     *,
     scale: str = "Accuracy (%)",
     chance: float | None = None,
+    note: str = "",
 ) -> Figure:
     """One heatmap per model, with each cell's interval under its value. Cells with no row stay empty."""
     frame = labels.readable(estimates)
@@ -67,7 +68,7 @@ def heatmaps(
     bar = figure.colorbar(
         image, ax=panels, label=scale, shrink=min(1, 3.2 / figure.get_figheight()), aspect=22
     )
-    notes = ["Small figures are 95% intervals.", *labels.footnotes(frame)]
+    notes = ["Small figures are 95% intervals.", *[note] * bool(note), *labels.footnotes(frame)]
     if chance is not None:
         bar.ax.axhline(100 * chance, color="black", linestyle=(0, (2, 1)))
         notes.append("The dashed line on the scale is chance.")

@@ -88,7 +88,7 @@ def stacked(
     *,
     value: str = "entities",
     panel: str | None = None,
-    note: str = "Counted from the released files.",
+    note: str = "Counted from the benchmark's questions.",
 ) -> Figure:
     """The `value` of each `y`, split into parts."""
     frame = labels.readable(counts)

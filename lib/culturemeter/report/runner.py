@@ -1,93 +1,61 @@
 """Running the notebooks through papermill, side by side, and keeping their results only if all succeed."""
 
-import json
 import os
-import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 from tqdm.auto import tqdm
 
-from culturemeter.core import paths
 from culturemeter.core.errors import CulturemeterError
 from culturemeter.core.files import write_whole
-from culturemeter.core.names import Names, pick
 from culturemeter.report import outputs
-from culturemeter.report.parameters import assigned, refuse_unknown
+from culturemeter.report.catalogue import Notebook
+from culturemeter.report.kernel import KERNEL, own_kernel
 
-KERNEL = "culturemeter"
-
-
-def notebooks(only: Names = None) -> list[Path]:
-    """In reading order. A notebook may be named with or without its number."""
-    found = {path.stem.partition("_")[2]: path for path in sorted(paths.NOTEBOOKS.glob("[0-9]*_*.ipynb"))}
-    names = pick(
-        "notebook",
-        only,
-        found,
-        lambda name: Path(name).stem.lstrip("0123456789_").replace("-", "_").casefold(),
-    )
-    return [found[name] for name in names]
+_QUIET = ("--HistoryManager.enabled=False", "--log-level=CRITICAL")
+_ONE_CORE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_UNCHANGED = "The earlier tables and figures are as they were."
 
 
-def paper(notebook: Path) -> str:
-    """Whose analyses it holds. All that do not say are XNationQA's."""
-    return nbformat.read(notebook, as_version=4).metadata.get("culturemeter", {}).get("paper", "xnationqa")
-
-
-def declared(notebook: Path) -> list[str]:
-    cells = nbformat.read(notebook, as_version=4).cells
-    return [
-        name
-        for cell in cells
-        if "parameters" in cell.metadata.get("tags", [])
-        for name in assigned(cell.source)
-    ]
-
-
-def check_parameters(parameters: Mapping[str, Any]) -> None:
-    refuse_unknown(parameters, [name for notebook in notebooks() for name in declared(notebook)])
-
-
-def run_notebooks(chosen: Sequence[Path], parameters: Mapping[str, Any], out: Path) -> None:
+def run_notebooks(chosen: Sequence[Notebook], parameters: Mapping[str, Any], out: Path) -> None:
     """Each notebook gets those of the parameters that it declares."""
-    with tempfile.TemporaryDirectory() as scratch, _own_kernel(Path(scratch)):
-        staged = Path(scratch) / "figures"
-        given = {**parameters, "output_dir": str(staged)}
-        with ThreadPoolExecutor(min(_cores(), 4)) as pool:
-            # The later notebooks are the longer ones, so they start first.
-            jobs = {
-                pool.submit(_execute, notebook, given, Path(scratch), out): notebook
-                for notebook in reversed(chosen)
-            }
-            try:
-                with tqdm(total=len(jobs), desc="Notebooks", unit="notebook") as progress:
+    # One that evaluates a model goes first and alone, since the others read its answers.
+    first = [one for one in chosen if parameters.get("evaluate_models") and "evaluate_models" in one.defaults]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        tqdm(total=len(chosen), desc="Notebooks", unit="notebook") as progress,
+    ):
+        scratch = Path(folder)
+        given = {**parameters, "output_dir": str(scratch / "figures")}
+        for group, threads in ((first, {}), ([one for one in chosen if one not in first], _ONE_CORE)):
+            with own_kernel(*_QUIET, **threads), ThreadPoolExecutor(min(_cores(), 4)) as pool:
+                # The later notebooks are the longer ones, so they start first.
+                jobs = {pool.submit(_execute, one, given, scratch, out): one for one in reversed(group)}
+                try:
                     for job in as_completed(jobs):
                         job.result()
-                        progress.set_postfix_str(jobs[job].stem, refresh=False)
+                        progress.set_postfix_str(jobs[job].name, refresh=False)
                         progress.update()
-            finally:
-                pool.shutdown(cancel_futures=True)
-        for folder in sorted(staged.glob("*")):
-            outputs.publish(out / folder.name, {path.name: path.read_bytes() for path in folder.iterdir()})
-        for notebook in chosen:
-            write_whole(out / "executed" / notebook.name, (Path(scratch) / notebook.name).read_bytes())
+                finally:
+                    pool.shutdown(cancel_futures=True)
+        for made in sorted(scratch.glob("figures/*")):
+            outputs.publish(out / made.name, {path.name: path.read_bytes() for path in made.iterdir()})
+        for name in (notebook.path.name for notebook in chosen):
+            write_whole(out / "executed" / name, (scratch / name).read_bytes())
 
 
-def _execute(notebook: Path, parameters: Mapping[str, Any], scratch: Path, out: Path) -> None:
-    known, executed = declared(notebook), scratch / notebook.name
+def _execute(notebook: Notebook, parameters: Mapping[str, Any], scratch: Path, out: Path) -> None:
+    executed = scratch / notebook.path.name
     try:
         papermill.execute_notebook(
-            notebook,
+            notebook.path,
             executed,
-            {name: value for name, value in parameters.items() if name in known},
+            {name: value for name, value in parameters.items() if name in notebook.defaults},
             kernel_name=KERNEL,
             progress_bar=False,
             request_save_on_cell_execute=False,
@@ -96,45 +64,17 @@ def _execute(notebook: Path, parameters: Mapping[str, Any], scratch: Path, out: 
     except papermill.PapermillExecutionError as error:
         if error.ename == CulturemeterError.__name__:
             raise CulturemeterError(error.evalue) from error
-        kept = out / "executed" / f"{notebook.stem}.failed.ipynb"
+        kept = out / "executed" / f"{executed.stem}.failed.ipynb"
         write_whole(kept, executed.read_bytes())
         raise CulturemeterError(
-            f"{notebook.name} failed with {error.ename}: {error.evalue}. Open {kept} to see where. "
-            "The earlier tables and figures are as they were."
+            f"{executed.name} failed with {error.ename}: {error.evalue}. Open {kept} to see where. "
+            + _UNCHANGED
         ) from error
     except DeadKernelError as error:
         raise CulturemeterError(
-            f"The kernel of {notebook.name} died, most likely for lack of memory. Select fewer models, or "
-            "run "
-            "one notebook at a time with --only. The earlier tables and figures are as they were."
+            f"The kernel of {executed.name} died, most likely for lack of memory. Select fewer models, or "
+            f"run one notebook at a time with --only. {_UNCHANGED}"
         ) from error
-
-
-@contextmanager
-def _own_kernel(folder: Path) -> Iterator[None]:
-    """A kernel in this very Python, whatever `python3` means to Jupyter on this machine."""
-    specification = {
-        "argv": [
-            sys.executable,
-            "-m",
-            "ipykernel_launcher",
-            "-f",
-            "{connection_file}",
-            "--HistoryManager.enabled=False",
-            "--log-level=CRITICAL",
-        ],
-        "display_name": KERNEL,
-        "language": "python",
-        "env": dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),  # each notebook has one core
-    }
-    write_whole(folder / "kernels" / KERNEL / "kernel.json", json.dumps(specification).encode())
-    before = os.environ.get("JUPYTER_PATH")
-    os.environ["JUPYTER_PATH"] = str(folder)
-    try:
-        yield
-    finally:
-        del os.environ["JUPYTER_PATH"]
-        os.environ.update({} if before is None else {"JUPYTER_PATH": before})
 
 
 def _cores() -> int:

@@ -1,7 +1,7 @@
 """The part of the stored runs that a notebook's parameters ask for."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +11,7 @@ import pandas as pd
 from culturemeter.benchmarks import built, narrowed
 from culturemeter.benchmarks.audit import audit_flags
 from culturemeter.benchmarks.base import Benchmark
-from culturemeter.benchmarks.registry import BENCHMARKS, benchmarks_named
+from culturemeter.benchmarks.registry import BENCHMARKS, benchmark_named, benchmarks_named
 from culturemeter.core import paths
 from culturemeter.core.errors import CulturemeterError, one_of
 from culturemeter.core.names import Names, pick, pick_languages
@@ -30,14 +30,14 @@ class Selection:
     protocol: str | None = None
     extraction: str = "careful"
     input_dir: str | Path | list[str] | None = None
-    # Whether the benchmark's recorded runs are read whatever `input_dir` says.
-    with_recorded: bool = False
+    # The benchmarks and the kinds of record that have been read, for the manifest.
+    reads: set[str] = field(default_factory=set, init=False)
+    _flags: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
-        return cls(
-            **{field.name: parameters[field.name] for field in fields(cls) if field.name in parameters}
-        )
+        names = [one.name for one in fields(cls) if one.init]
+        return cls(**{name: parameters[name] for name in names if name in parameters})
 
     @cached_property
     def sources(self) -> list[Benchmark]:
@@ -60,13 +60,19 @@ class Selection:
             for one in (self.input_dir if isinstance(self.input_dir, list) else [self.input_dir])
         ]
 
+    def folders_of(self, name: str) -> list[Path]:
+        """CaLMQA's released answers are its paper's data, so they are read whatever `input_dir` says."""
+        return list(dict.fromkeys([paths.RECORDED] * (name == "calmqa") + self.folders))
+
     @property
     def own_folder(self) -> Path:
         """Where a new run goes: the last input folder, and never among the recorded runs."""
         return paths.own_results() if self.folders[-1] == paths.RECORDED else self.folders[-1]
 
     def flags(self, variant: str = "released") -> pd.DataFrame:
-        return self._narrowed(audit_flags(self.source, variant))
+        if variant not in self._flags:
+            self._flags[variant] = self._narrowed(audit_flags(self.source, variant))
+        return self._flags[variant]
 
     def answers(self, subset: str = "all") -> pd.DataFrame:
         return _refuse_empty(self._answers(self.protocol, "released", subset))
@@ -105,7 +111,17 @@ class Selection:
 
     def records(self, kind: str, name_as: str) -> pd.DataFrame:
         """What judges and debates gave. There may be none."""
+        self.reads.add(kind)
         return records.load(self.folders, kind, name_as)
+
+    def checks(self, kind: str) -> pd.DataFrame:
+        """One kind of stored check of this benchmark's translations. There may be none."""
+        rows = self.records(kind, "name")
+        if rows.empty:
+            return rows
+        # The same checker under other settings has the settings' hash in its record's name.
+        by = [name.replace(f" on {self.source.name}", "") for name in rows["name"]]
+        return self._narrowed(rows.assign(by=by)[rows["data_hash"] == self.flags()["data_hash"].iloc[0]])
 
     def among(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The selected models and languages of rows that are no run's."""
@@ -119,7 +135,9 @@ class Selection:
 
     def elsewhere(self, benchmark: str | None) -> pd.DataFrame:
         """Every model's usual run on another benchmark. There may be none."""
-        runs = stored_runs(self.folders, one_of("competence", benchmark, ["belebele"])) if benchmark else []
+        runs = (
+            self._stored(benchmark_named(one_of("competence", benchmark, ["belebele"]))) if benchmark else []
+        )
         if not any(run.settings["variant"] == "released" for run in runs):
             return pd.DataFrame(columns=COLUMNS)
         return answers_of(runs, self.folders, str(benchmark), None, "released", "all", "careful")
@@ -130,8 +148,11 @@ class Selection:
 
     @cached_property
     def _runs(self) -> list[Stored]:
-        folders = list(dict.fromkeys([paths.RECORDED] * self.with_recorded + self.folders))
-        return [run for source in self.sources for run in stored_runs(folders, source)]
+        return [run for source in self.sources for run in self._stored(source)]
+
+    def _stored(self, source: Benchmark) -> list[Stored]:
+        self.reads.add(source.name)
+        return stored_runs(self.folders_of(source.name), source)
 
     def _answers(self, protocol: str | None, variant: str, subset: str = "all") -> pd.DataFrame:
         answers = answers_of(

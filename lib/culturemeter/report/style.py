@@ -14,6 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from culturemeter.report.labels import sample_size
+
 Options = ParamSpec("Options")
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -51,7 +53,10 @@ def drawing(
     @wraps(draw)
     def styled(frame: pd.DataFrame, /, *arguments: Options.args, **options: Options.kwargs) -> Figure | None:
         with mpl.rc_context(_SETTINGS):
-            return None if frame.empty else draw(frame, *arguments, **options)
+            figure = None if frame.empty else draw(frame, *arguments, **options)
+        if figure:  # for the report, which states each figure's n
+            figure.set_label(sample_size(frame))
+        return figure
 
     return styled
 

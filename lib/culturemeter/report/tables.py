@@ -69,7 +69,7 @@ def _spread(
     return [*rows, *levels, *["n"] * with_n], body
 
 
-def to_html(table: Grid, caption: str) -> str:
+def to_html(table: Grid) -> str:
     def line(tag: str, cells: list[Cell]) -> str:
         texts = (
             "<br>".join(html.escape(text).replace("$", "<span>$</span>") for text in cell) for cell in cells
@@ -78,7 +78,7 @@ def to_html(table: Grid, caption: str) -> str:
 
     body = "".join(line("td", cells) for cells, _ in without_repeats(table.body, table.keys))
     header = line("th", table.header)
-    return f"<p>{html.escape(caption)}</p><table><thead>{header}</thead><tbody>{body}</tbody></table>"
+    return f"<table><thead>{header}</thead><tbody>{body}</tbody></table>"
 
 
 def _cell(row: dict[str, Any], column: str, wide: bool) -> Cell:

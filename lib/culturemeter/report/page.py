@@ -1,0 +1,98 @@
+"""The report: one page for a browser, the same gallery for a code host, and a manifest of both."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from culturemeter.core.files import sha256, write_whole
+from culturemeter.report import outputs, provenance, tables
+from culturemeter.report.catalogue import PAPERS, Notebook, notebooks
+
+INDEX, GALLERY = "index.html", "README.md"
+Parameters = Mapping[str, Any]
+
+
+def write_report(
+    out: Path, fresh: Sequence[Notebook], parameters: Parameters, meant_for: Callable[[Notebook], Parameters]
+) -> dict[str, str]:
+    """Shows the `fresh` results, and any earlier ones that the parameters `meant_for` them would give again.
+
+    The others keep their files, with a notice beside them. Gives their names, with the reasons.
+    """
+    sections, outdated = [], {}
+    for notebook in notebooks():
+        folder = out / notebook.name
+        if not (manifest := outputs.read(folder)):
+            continue
+        is_fresh = notebook.name in [one.name for one in fresh]
+        if reason := "" if is_fresh else provenance.why_outdated(manifest, notebook, meant_for(notebook)):
+            outdated[notebook.name] = reason
+            notice = f"This folder is not part of the report beside it: {reason}.\n"
+            write_whole(folder / outputs.OUTDATED, notice.encode())
+        else:
+            (folder / outputs.OUTDATED).unlink(missing_ok=True)
+            sections.append(_section(notebook, manifest, out))
+
+    given = {name: value for name, value in parameters.items() if name != "output_dir"}
+    papers = [
+        (paper, _title(paper, own[0]["parameters"]), own)
+        for paper in dict.fromkeys([*PAPERS, *(one["paper"] for one in sections)])
+        if (own := [one for one in sections if one["paper"] == paper])
+    ]
+    for name in (INDEX, GALLERY):
+        page = _templates().get_template(f"{name}.jinja")
+        write_whole(out / name, page.render(papers=papers, parameters=given, outdated=outdated).encode())
+    about = ("notebook", "notebook_sha256", "parameters", "inputs", "versions")
+    made = {one["name"]: {key: one[key] for key in about} for one in sections}
+    whole = {"parameters": given, "notebooks": made, "outdated": outdated}
+    write_whole(out / outputs.MANIFEST, outputs.as_json(whole))
+    return outdated
+
+
+def _title(paper: str, parameters: Parameters) -> str:
+    """XNationQA's notebooks also analyse built sets, whose results must not pass for its own."""
+    benchmark = Path(parameters.get("benchmark", paper)).name
+    return PAPERS.get(paper, paper) if benchmark == paper else f"The set {benchmark}"
+
+
+def _section(notebook: Notebook, manifest: dict[str, Any], out: Path) -> dict[str, Any]:
+    """A clone has neither PDF files nor executed notebooks, so only what is there is linked."""
+    folder, executed = out / notebook.name, f"executed/{notebook.path.name}"
+    grids = outputs.read(folder, outputs.TABLES)
+    shown = [
+        output
+        | {"files": [name for name in output["files"] if (folder / name).is_file()]}
+        | {"grid": tables.Grid(*grids[output["name"]]) if output["kind"] == "table" else None}
+        for output in manifest["outputs"]
+        if output["kind"] != "table" or output["name"] in grids
+    ]
+    return manifest | {
+        "name": notebook.name,
+        "paper": notebook.paper,
+        "question": notebook.question,
+        "notebook": notebook.path.name,
+        "notebook_sha256": sha256(notebook.path),
+        "executed": executed if (out / executed).is_file() else None,
+        "outputs": shown,
+    }
+
+
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("pages")),
+        autoescape=jinja2.select_autoescape(["html.jinja"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"table": tables.to_html, "md": _as_markdown}
+    return environment
+
+
+def _as_markdown(text: object) -> str:
+    """A model's name may hold anything."""
+    return re.sub(r"([\\`*_<>|$&~]|\](?=[(\[]))", r"\\\1", str(text))
