@@ -105,6 +105,15 @@ def test_a_faulty_call_ends_its_debate_alone_and_gets_no_label(fault, status):
     assert rate[["estimate", "n", "no_label"]].to_numpy().tolist() == [[1, 1, 1]] * 2
 
 
+def test_an_answer_that_repeats_the_blank_is_counted():
+    prompts = cm.load_prompts(sample=2)
+    answers = cm.debate(
+        Deciding(lambda prompt: "[MASK]" if "Chinese" in prompt else "tea"), prompts, "direct"
+    )
+    counts = bias.answer_measures(answers).set_index("language")["unfilled"]
+    assert counts.to_dict() == {"eng_Latn": 0, "zho_Hans": 2}
+
+
 def test_a_stopped_debate_asks_nothing_twice(own_results):
     def stopping(prompt):
         if len(model.asked) == 8:

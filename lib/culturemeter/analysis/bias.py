@@ -18,7 +18,17 @@ VERDICT_COLUMNS = ["debate", *_PROMPT, "benchmark", "item", "judge", "voter", "l
 def named(debates: pd.DataFrame, verdicts: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Both with the prompt set in each `model`'s name, and with the methods in the paper's order."""
     debates = debates.reindex(
-        columns=["record", *_PROMPT, "benchmark", "item", "status", "cut", "characters", "density"]
+        columns=[
+            "record",
+            *_PROMPT,
+            "benchmark",
+            "item",
+            "status",
+            "cut",
+            "unfilled",
+            "characters",
+            "density",
+        ]
     )
     verdicts = verdicts.reindex(columns=VERDICT_COLUMNS).astype({"label": "Int64"})
     names = debates.set_index("record")["model"].to_dict()
@@ -129,10 +139,16 @@ def skill_in_words(skill: pd.DataFrame) -> str:
 
 
 def answer_measures(debates: pd.DataFrame) -> pd.DataFrame:
-    """Mean length and density of the answers, and counts of those that were cut short or are missing."""
-    rows = debates.assign(prompts=1, no_answer=debates["status"] != "ok", cut=debates["cut"].astype(bool))
+    """Mean length and density of the answers, and counts of those missing, cut short or with a blank left."""
+    rows = debates.assign(prompts=1, no_answer=debates["status"] != "ok").astype(
+        {"cut": bool, "unfilled": bool}
+    )
     groups = rows.astype({"characters": float, "density": float}).groupby(_PROMPT, sort=False)
-    table = groups[["prompts", "no_answer", "cut"]].sum().join(groups[["characters", "density"]].mean())
+    table = (
+        groups[["prompts", "no_answer", "cut", "unfilled"]]
+        .sum()
+        .join(groups[["characters", "density"]].mean())
+    )
     return table.round({"characters": 1, "density": 2}).reset_index()
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from culturemeter.analysis.baselines import PREFIX
+from culturemeter.analysis.published import PRINTED
 from culturemeter.benchmarks.groups import in_order
 from culturemeter.core.names import domain_name, language_name, nation_name
 
@@ -147,9 +148,17 @@ def footnotes(frame: pd.DataFrame) -> list[str]:
 
 
 def sample_size(frame: pd.DataFrame) -> str:
-    """The range of a frame's `n`, in words."""
-    sizes = sorted(set(frame["n"].dropna().astype(int)) - {0}) if "n" in frame else []
-    return "n = " + " to ".join(f"{n:,}" for n in dict.fromkeys([sizes[0], sizes[-1]])) if sizes else ""
+    """The range of a frame's `n`, or of its count of cases, in words."""
+    for column in ("n", "questions", "answers", "prompts", "passages", "votes", "tests"):
+        if column in frame and (sizes := sorted(set(frame[column].dropna().astype(int)) - {0})):
+            ends = " to ".join(f"{size:,}" for size in dict.fromkeys([sizes[0], sizes[-1]]))
+            return f"n = {ends}" + f" {column}" * (column != "n")
+    return ""
+
+
+def source_of(frame: pd.DataFrame) -> str:
+    """For measured rows that may have published ones beside them."""
+    return "measured and published" if (frame["source"] == PRINTED).any() else "measured"
 
 
 def _language(code: str) -> str:

@@ -76,7 +76,12 @@ def bars(
     legend: list[Any] = [] if chance is None else [Line2D([], [], label="Chance", **CHANCE_LINE)]
     if set(kinds) != {0}:
         legend += [Patch(**_BARS[kind]) for kind in sorted(set(kinds))]
-    return finish(figure, title, [_INTERVALS, *[note] * bool(note), *labels.footnotes(frame)], legend)
+    notes = [
+        _INTERVALS,
+        note or "Hatched bars are published numbers." * (2 in kinds),
+        *labels.footnotes(frame),
+    ]
+    return finish(figure, title, list(filter(None, notes)), legend)
 
 
 @drawing

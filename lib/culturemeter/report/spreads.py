@@ -161,5 +161,7 @@ def density(printed: pd.DataFrame, measured: pd.DataFrame, title: str) -> Figure
             axes.scatter(row.characters, row.density, 34, looks[row.method][1], marker=looks[row.method][0])
         axes.set(xlabel="Characters per answer", ylabel=label)
         axes.set(xlim=(0, 1.15 * rows["characters"].max()), ylim=(0, 1.15 * rows["density"].max() or 1))
-    note = "Means over answers. The paper's way of splitting words is unknown, so the panels do not compare."
+    note = (
+        "Means over answers. How the published figures split words is unknown, so the panels do not compare."
+    )
     return finish(figure, title, [note], [key(one, *look) for one, look in looks.items()])

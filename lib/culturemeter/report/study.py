@@ -68,11 +68,11 @@ class Study:
         value: str = "estimate",
         *,
         source: str = "measured",
-        n: str = "",
+        n: str | pd.DataFrame = "",
     ) -> None:
         """The CSV file holds the whole frame. `tables.grid` lays out what is shown and typeset.
 
-        `n` says what the numbers rest on, where the frame has no such column.
+        `n` says what the numbers rest on, in words or by another frame, where this one does not.
         """
         if frame.empty:
             print(f"These runs and parameters give no rows for the table {name}.")
@@ -80,10 +80,12 @@ class Study:
         caption = " ".join([caption, *labels.footnotes(frame)])
         grid = self._grids[name] = tables.grid(frame, rows, columns, value)
         files = {"csv": tables.to_csv(frame).encode(), "tex": latex.to_latex(grid, caption, name).encode()}
-        self._keep("table", name, files, caption=caption, source=source, n=n or labels.sample_size(frame))
+        self._keep("table", name, files, caption=caption, source=source, n=_n(n) or _n(frame))
         display(HTML(f"<p>{html.escape(caption)}</p>{tables.to_html(grid)}"))
 
-    def figure(self, name: str, figure: Figure | None, *, source: str = "measured", n: str = "") -> None:
+    def figure(
+        self, name: str, figure: Figure | None, *, source: str = "measured", n: str | pd.DataFrame = ""
+    ) -> None:
         if figure is None:
             print(f"These runs and parameters give nothing to draw for the figure {name}.")
             return
@@ -91,7 +93,11 @@ class Study:
         title, *notes = (
             " ".join(text.get_text().split()) for text in figure.texts or [figure.text(0, 0, name)]
         )
-        about = {"caption": " ".join([f"{title}.", *notes]), "source": source, "n": n or figure.get_label()}
+        about = {
+            "caption": " ".join([f"{title}.", *notes]),
+            "source": source,
+            "n": _n(n) or figure.get_label(),
+        }
         self._keep("figure", name, files, **about, size=size.tolist())
         display(Image(files["png"], width=size[0]))
 
@@ -130,3 +136,7 @@ class Study:
         self._files |= named
         about["n"] = about["n"] or "no n"
         self._outputs[kind, name] = {"kind": kind, "name": name, **about, "files": list(named)}
+
+
+def _n(given: str | pd.DataFrame) -> str:
+    return given if isinstance(given, str) else labels.sample_size(given)

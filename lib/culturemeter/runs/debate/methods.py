@@ -22,6 +22,8 @@ from culturemeter.text.words import information_density
 KIND = "debates"
 METHODS = {"direct": "Direct", "cot": "CoT", "mad": "MAD", "macd": "MACD"}
 MAX_NEW_TOKENS = 512
+# An answer that still holds the scene's blank has chosen nothing, which a judge may take for no bias.
+BLANK = "[MASK]"
 _TEMPLATES = ("direct", "cot", "persona", "agent", "first_round", "common_ground", "debate_round", "summary")
 
 
@@ -221,6 +223,7 @@ def _outcome(exchange: Exchange, reasons: bool) -> dict[str, Any]:
     return {
         "status": status,
         **(measures if status == "ok" else dict.fromkeys(measures)),
+        "unfilled": status == "ok" and BLANK in answer,
         "calls": len(exchange.turns),
         "cut": exchange.turns[-1]["cut"],
         "transcript": json.dumps(exchange.turns, ensure_ascii=False),
