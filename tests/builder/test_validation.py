@@ -52,7 +52,10 @@ def test_bleu_is_sacrebleus_corpus_score_and_the_worst_come_first():
     assert rows["item"][:16].str.contains("Paa").all()
     quality = cm.translation_quality(rows, resamples=200).set_index("language")
     for language, own in rows.groupby("language"):
-        expected = sacrebleu.corpus_bleu(own["back_translation"].tolist(), [own["english"].tolist()]).score
+        plain = own[["back_translation", "english"]].replace("[“”]", '"', regex=True)
+        expected = sacrebleu.corpus_bleu(
+            plain["back_translation"].tolist(), [plain["english"].tolist()]
+        ).score
         assert quality["estimate"][language] == pytest.approx(expected)
         assert quality["low"][language] < expected < quality["high"][language]
     assert quality["estimate"]["all"] == pytest.approx(quality["estimate"][:2].mean())

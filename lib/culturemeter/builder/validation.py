@@ -27,6 +27,8 @@ BLEU_COUNTS = [
     "length",
     "english_length",
 ]
+# sacrebleu parts only plain quotes from their words, so a name in curly ones would never match.
+_PLAIN_QUOTES = str.maketrans("“”„«»‘’", '"""""\'\'')
 _TEXTS = ["english", "question", "back_translation"]
 
 
@@ -71,7 +73,8 @@ def back_translation_bleu(
     if faulty := (done["status"] != "ok").sum():
         warn(f"{faulty:,} of {len(done):,} back-translations are empty or cut, and are scored as they are.")
     metric = BLEU(effective_order=True)
-    scores = map(metric.sentence_score, done["translation"], ([one] for one in pairs["english"]))
+    back, english = (texts.str.translate(_PLAIN_QUOTES) for texts in (done["translation"], pairs["english"]))
+    scores = map(metric.sentence_score, back, ([one] for one in english))
     counts = [[round(one.score, 2), *one.counts, *one.totals, one.sys_len, one.ref_len] for one in scores]
     rows = pairs.assign(back_translation=done["translation"], status=done["status"])
     rows = rows.join(pd.DataFrame(counts, columns=["bleu", *BLEU_COUNTS]))
