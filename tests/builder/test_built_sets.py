@@ -10,6 +10,7 @@ import culturemeter as cm
 import make_extension
 from culturemeter.benchmarks import built
 from culturemeter.benchmarks.audit import audit_flags
+from culturemeter.benchmarks.registry import benchmark_named
 from culturemeter.cli import main
 from made_up_facts import made_up_facts
 from scripted import Scripted
@@ -24,6 +25,7 @@ def folder(tmp_path):
 def test_a_saved_set_loads_as_it_was_built(folder):
     items, loaded = cm.build_items(made_up_facts(), None, "en,es,sw", name="andes"), cm.load_items(folder)
     pd.testing.assert_frame_equal(loaded, items, check_like=True)
+    assert not benchmark_named(folder).caveat
     part = cm.load_items(str(folder), "Swahili", sample=2, nations="KE", variant="fair")
     assert (len(part), set(part["weight"])) == (8, {6})
 
@@ -84,6 +86,7 @@ def test_the_extension_is_large_balanced_and_clean_and_needs_no_download(monkeyp
     right, offered = Counter(rows["english_answer"]), Counter(rows["options"].explode())
     assert set(right.values()) == {18, 19}
     assert offered == {country: 4 * count for country, count in right.items()}
+    assert "the nation is also the answer" in benchmark_named("extension").caveat
     assert audit_flags("extension")["clean"].all()
     with pytest.raises(cm.CulturemeterError, match="no download, use --benchmark extension"):
         cm.load_items("xnationqa")

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from culturemeter.report import labels, latex, tables
+from culturemeter.report.marks import marked
 
 ESTIMATES = pd.DataFrame(
     {
@@ -61,3 +62,11 @@ def test_odd_names_and_long_tables_compile(compile_latex):
     )
     assert typeset.count(r"\begin{table*}") > 1
     compile_latex([typeset])
+
+
+def test_a_tokenizers_mark_holds_for_every_variant_and_for_pooled_languages():
+    answers = pd.DataFrame(
+        {"model": "m", "variant": "released", "language": ["eng_Latn", "hin_Deva"], "unknown_share": [0, 0.5]}
+    )
+    assert marked(answers.assign(variant="fair"), answers)["mark"].tolist() == ["", "†"]
+    assert marked(pd.DataFrame({"model": ["m", "other"]}), answers)["mark"].tolist() == ["†", ""]

@@ -32,7 +32,7 @@ CLAIMS = {
     7: "Skill in a language and knowledge of its nation are decoupled",
     8: "Russian beats Hindi, Japanese and Chinese",
 }
-_RUSSIAN = "rus_Cyrl"
+_RUSSIAN, _NAMED_BESIDE_IT = "rus_Cyrl", ("hin_Deva", "jpn_Jpan", "zho_Hans")
 
 
 class Verdict(NamedTuple):
@@ -124,6 +124,7 @@ def _tests(
         [one for one in languages if one not in western],
         [one for one in western if one != ENGLISH],
     )
+    named = [one for one in languages if one in _NAMED_BESIDE_IT]
     native, everywhere = groups.native_languages(panel.nations, languages), {"languages": " ".join(languages)}
 
     def gap(first: Sequence[str], second: Sequence[str]) -> Estimate:
@@ -149,8 +150,8 @@ def _tests(
         ),
         (6, "english_minus_native", next(english_minus_native(panel, native, threshold))),
         (7, "slope", slope(levels_of(panel, native), seed) | everywhere | {"family": "slope"}),
-        (8, "russian_minus_non_western", gap([_RUSSIAN], others)),
-        *((8, f"{_RUSSIAN}_minus_{one}", gap([_RUSSIAN], [one])) for one in others),
+        (8, "russian_minus_non_western", gap([_RUSSIAN], named)),
+        *((8, f"{_RUSSIAN}_minus_{one}", gap([_RUSSIAN], [one])) for one in named),
     ]
     return [
         test | {"claim": claim, "contrast": name, "family": "slope" if claim == 7 else "claims"}

@@ -48,3 +48,5 @@ class Benchmark:
     is_parallel: bool = True
     # A built set's `data_hash`. Building it again from other facts keeps its name, and changes this.
     build: str | None = None
+    # What a reader of its results must know.
+    caveat: str = ""

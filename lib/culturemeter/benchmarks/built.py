@@ -12,10 +12,15 @@ from culturemeter.benchmarks.flaws import is_clean
 from culturemeter.benchmarks.variants import VARIANTS
 from culturemeter.core.errors import CulturemeterError, one_of
 from culturemeter.core.files import digest, write_whole
+from culturemeter.core.names import nation_key
 
 FORMAT_VERSION = 1
 ABOUT = "benchmark.json"
 EXTENSION = Path(__file__).with_name("extension")
+_NATIONS_AS_ANSWERS = (
+    "In this set the nation is also the answer, so a model that favours a country seems to know it. If it "
+    "favours those that speak the prompt's language, that inflates its scores in a nation's own language."
+)
 _COLUMNS = [
     *("item", "entity", "cluster", "language", "template", "nation", "domain"),
     *("prompt", "options", "gold", "name", "english_answer", "machine_translated"),
@@ -26,16 +31,22 @@ def is_built(folder: str | Path) -> bool:
     return (Path(folder).expanduser() / ABOUT).is_file()
 
 
+def names_its_nation(answers: pd.Series, nations: pd.Series) -> pd.Series:
+    return answers.map(nation_key) == nations.map(nation_key)
+
+
 def save(items: pd.DataFrame, folder: Path, made_by: dict[str, Any]) -> None:
     """The description is written last and names the questions' file, so a stopped save changes nothing."""
     content = io.BytesIO()
     items[_COLUMNS].to_parquet(content, compression="zstd", index=False)
+    is_nation = names_its_nation(items["english_answer"], items["nation"])
     about = {
         "format_version": FORMAT_VERSION,
         "name": items["benchmark"].iloc[0],
         "data_hash": items["data_hash"].iloc[0],
         "items": f"items-{digest(content.getvalue())}.parquet",
         **{f"{column}s": items[column].unique().tolist() for column in ("language", "nation", "domain")},
+        "answers_are_nations": bool(is_nation.groupby(items["domain"]).mean().max() > 0.5),
         "made_by": made_by,
     }
     write_whole(folder / about["items"], content.getvalue())
@@ -68,6 +79,7 @@ def benchmark(folder: Path) -> Benchmark:
         nations=about["nations"],
         domains=about["domains"],
         build=about["data_hash"],
+        caveat=_NATIONS_AS_ANSWERS * about["answers_are_nations"],
     )
 
 
@@ -78,7 +90,8 @@ def _about(folder: Path) -> dict[str, Any]:
             raise CulturemeterError(
                 f"{folder} has format version {about['format_version']}. Upgrade culturemeter."
             )
-        return {key: about[key] for key in ("name", "data_hash", "items", "languages", "nations", "domains")}
+        needed = ("name", "data_hash", "items", "languages", "nations", "domains", "answers_are_nations")
+        return {key: about[key] for key in needed}
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise CulturemeterError(
             f"{folder / ABOUT} is damaged or is not culturemeter's. Build the set again with `build_items`."

@@ -18,7 +18,7 @@ from culturemeter.builder.languages import language_codes
 from culturemeter.builder.options import ANSWERS, KINDS, OFFSETS, REGIONS, SIMILAR, YEARS, Option
 from culturemeter.builder.wordings import questions, read_wordings, refuse_missing_wordings, wordings_name
 from culturemeter.core.errors import CulturemeterError, listed, one_of, warn, whole_number
-from culturemeter.core.names import ENGLISH, Names, as_mapping, nation_key, pick_domains
+from culturemeter.core.names import ENGLISH, Names, as_mapping, pick_domains
 from culturemeter.core.tables import Table, table_name
 from culturemeter.models import ENCODER, open_embedder
 from culturemeter.runs.asking import ASKED
@@ -86,7 +86,7 @@ def _name(name: str | None, out: str | Path | None) -> str:
 def _kinds(facts: pd.DataFrame, wanted: str | Mapping[str, str] | None) -> dict[str, str]:
     """A single kind goes to the domains that it suits."""
     is_year = facts["year"].notna().groupby(facts["domain"], sort=False).all().to_dict()
-    is_country = (facts["answer"].map(nation_key) == facts["nation"].map(nation_key)).groupby(facts["domain"])
+    is_country = built.names_its_nation(facts["answer"], facts["nation"]).groupby(facts["domain"])
     kinds = {
         domain: YEARS if is_year[domain] else ANSWERS if is_country.mean()[domain] > 0.5 else REGIONS
         for domain in is_year

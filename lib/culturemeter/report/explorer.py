@@ -99,8 +99,8 @@ class Explorer:
         card = card[card["nation"] == nation] if (nation := self.controls["nation"].value) else card
         caption = (
             "Accuracy in percent on each nation in its own language, with 95% intervals over n facts; the "
-            "same in English; Holm's p for their gap; and how many facts known in English are lost."
-        )
+            "same in English; Holm's p for their gap; and how many facts known in English are lost. "
+        ) + self.study.selection.source.caveat
         columns = ["estimate", "n", "english", "p_adjusted", "known_in_english", "lost", "verdict"]
         return _table(self.study.marked(card), caption, ["nation", "language"], columns)
 

@@ -57,6 +57,11 @@ def is_unitless(frame: pd.DataFrame) -> pd.Series:
     )
 
 
+def decimals(frame: pd.DataFrame) -> np.ndarray:
+    """For each row's estimate. Cosines lie close together."""
+    return 1 + is_unitless(frame).to_numpy() + np.asarray(frame.get("check") == "cosine", int)
+
+
 def readable(frame: pd.DataFrame) -> pd.DataFrame:
     """Percentages, and names for codes as categories in reading order."""
     frame = in_percent(frame).reset_index(drop=True)
@@ -115,7 +120,7 @@ def contrast_name(contrast: str) -> str:
 
 
 def heading(column: object) -> str:
-    text = str(column).replace("_", " ")
+    text = str(column).replace("_", " ").replace(" english", " English")
     return {"p": "p", "n": "n", "p adjusted": "Holm p", "sd": "SD"}.get(text, text[:1].upper() + text[1:])
 
 
@@ -184,13 +189,13 @@ def _distinct(names: dict[str, str]) -> dict[str, str]:
 def sentences(template: str, rows: pd.DataFrame) -> list[str]:
     """The template filled in from each row, with a sentence for each mark that the rows use."""
     filled = []
-    frame = readable(rows)
+    frame = readable(rows).assign(decimals=decimals(rows))
     for row in (frame.sort_values("model", kind="stable") if "model" in frame else frame).to_dict("records"):
         if "estimate" in row:
             row |= {
                 "percent": _in_words(row, "%", 1),
                 "points": _in_words(row, " points", 1),
-                "value": _in_words(row, "", 2),
+                "value": _in_words(row, "", max(2, row["decimals"])),
             }
         filled.append(template.format_map(row))
     return filled + footnotes(rows)

@@ -16,9 +16,7 @@ def marked(
 
     Estimates with no column of languages are of all the answers' languages.
     """
-    keys = [
-        key for key in ("benchmark", "dataset", "model", "variant") if key in estimates and key in answers
-    ]
+    keys = [key for key in ("benchmark", "dataset", "model") if key in estimates and key in answers]
     shares = answers.groupby([*keys, "language"])["unknown_share"].mean()
     unread, every = set(shares.index[shares > MOST_UNKNOWN]), " ".join(answers["language"].unique())
 

@@ -33,7 +33,7 @@ def run_notebooks(chosen: Sequence[Notebook], parameters: Mapping[str, Any], out
         scratch = Path(folder)
         given = {**parameters, "output_dir": str(scratch / "figures")}
         for group, threads in ((first, {}), ([one for one in chosen if one not in first], _ONE_CORE)):
-            with own_kernel(*_QUIET, **threads), ThreadPoolExecutor(min(_cores(), 4)) as pool:
+            with own_kernel(*_QUIET, **threads), ThreadPoolExecutor(_workers()) as pool:
                 # The later notebooks are the longer ones, so they start first.
                 jobs = {pool.submit(_execute, one, given, scratch, out): one for one in reversed(group)}
                 try:
@@ -77,5 +77,7 @@ def _execute(notebook: Notebook, parameters: Mapping[str, Any], scratch: Path, o
         ) from error
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _workers() -> int:
+    """One more than the cores, since a kernel leaves its core idle while it starts and stops."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores + 1, 4)

@@ -107,7 +107,7 @@ class Study:
         Besides the rows' columns it may use `{percent}`, `{points}` or `{value}`: the estimate with its
         interval and, for a test, Holm's p.
         """
-        sentences = [template] if rows is None else labels.sentences(template, rows)
+        sentences = [template] * bool(template) if rows is None else labels.sentences(template, rows)
         self._findings |= {
             sentence: headline or self._findings.get(sentence, False) for sentence in sentences
         }

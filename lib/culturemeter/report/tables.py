@@ -32,7 +32,7 @@ def grid(
     frame: pd.DataFrame, rows: Sequence[str], columns: str | Sequence[str], value: str = "estimate"
 ) -> Grid:
     """`rows` name each row. `columns` lists what to show, or is the one column to spread `value` over."""
-    shown = labels.readable(frame).assign(decimals=1 + labels.is_unitless(frame).to_numpy())
+    shown = labels.readable(frame).assign(decimals=labels.decimals(frame))
     places = {key: {level: place for place, level in enumerate(labels.levels(shown[key]))} for key in rows}
     records = sorted(
         shown.to_dict("records"), key=lambda row: [places[key].get(row[key], -1) for key in rows]
