@@ -72,6 +72,8 @@ def test_a_means_interval_resamples_facts():
 def test_items_without_english_cannot_be_checked():
     with pytest.raises(cm.CulturemeterError, match="no question in both English and another"):
         cm.cosine_to_english(ITEMS[ITEMS["language"] != "eng_Latn"])
+    with pytest.raises(cm.CulturemeterError, match="no questions to check"):
+        cm.cosine_to_english(cm.load_items("extension", sample=1, variant="options_only"))
 
 
 def test_a_sheet_goes_out_empty_and_comes_back_with_means_and_agreement(tmp_path, own_results):

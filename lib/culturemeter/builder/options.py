@@ -17,7 +17,7 @@ from culturemeter.core.tables import refuse_rows
 
 YEARS, OFFSETS, REGIONS, ANSWERS, SIMILAR = KINDS = ("years", "offsets", "regions", "answers", "similar")
 WRONG = 3
-# KULTURE Bench's. A closer answer might be a synonym, and is never offered.
+# KULTURE Bench's. A closer answer is likely a synonym, and is never offered.
 BANDS = (0.5, 0.6, 0.7, 0.8, 0.9)
 # An option is its name in each language, English first.
 Option = tuple[str, ...]

@@ -85,6 +85,8 @@ def back_translation_bleu(
 def translated_pairs(items: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Each question that is not in English beside the English one, and the settings that name the data."""
     items = checked(items)
+    if items["variant"].iloc[0] == "options_only":
+        raise CulturemeterError("The variant options_only has no questions to check. Use the released one.")
     lines = items.assign(question=items["prompt"].str.partition("\n")[0].str.strip())
     if "question" in items:  # Belebele's prompts open with the instructions
         lines["question"] = items["question"]

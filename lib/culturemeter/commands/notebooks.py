@@ -68,6 +68,8 @@ def init(arguments: Namespace) -> None:
     copied, kept = catalogue.copy_out(folder)
     if kept:
         warn(f"{listed(kept, 3)} were there already, and are kept. Delete one to have it copied again.")
+    if paths.project() == paths.KIT and copied:
+        warn(f"A checkout runs its own {paths.NOTEBOOKS}. Run these copies with papermill or JupyterLab.")
     print(f"Copied {len(copied)} notebooks to {folder}")
 
 
