@@ -12,7 +12,10 @@ def made_up_facts(nations=("Peru", "Kenya"), each=6, domains=("war", "monument")
     for nation in nations:
         for domain in domains:
             for number in range(each):
-                name = f"{domain.title()} {nation[0]}{chr(97 + number % 26)}{chr(97 + number // 26)}"
+                name = (
+                    f"{domain.title()} {nation[0]}{chr(97 + number % 26)}{chr(97 + number // 26 % 26)}"
+                    + "z" * (number // 676)
+                )
                 is_year = domain in ("war", "leader")
                 answer = str(generator.randint(1200, 1900)) if is_year else REGIONS[number % len(REGIONS)]
                 rows.append(

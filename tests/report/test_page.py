@@ -7,7 +7,7 @@ import pytest
 import culturemeter as cm
 from culturemeter.core import paths
 from culturemeter.report import outputs
-from culturemeter.report.catalogue import notebooks
+from culturemeter.report.catalogue import copy_out, notebooks
 from culturemeter.report.page import write_report
 from culturemeter.report.parameters import read_parameters
 from culturemeter.report.study import Study
@@ -47,6 +47,15 @@ def test_a_new_run_outdates_only_what_reads_its_benchmark(out):
     assert outdated(out) is None
     cm.evaluate(Scripted(), made_up_items())
     assert outdated(out) == "the stored results have changed since it was made"
+
+
+def test_an_edited_notebook_outdates_its_results(out, tmp_path, monkeypatch):
+    monkeypatch.setattr(paths, "project", lambda: tmp_path)
+    copy_out(tmp_path / "notebooks")
+    assert outdated(out) is None
+    copy = tmp_path / "notebooks/03_accuracy.ipynb"
+    copy.write_text(copy.read_text("utf-8").replace("balanced", "released"), "utf-8")
+    assert outdated(out).startswith("it was made by another version of its notebook")
 
 
 def test_files_whose_writing_was_interrupted_are_not_shown(out):

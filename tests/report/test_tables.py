@@ -31,7 +31,7 @@ def test_cells_are_percentages_with_intervals_or_reasons():
 
 def test_names_stay_text_in_every_format():
     assert r"a\_b\&c\%\textless{}i\textgreater{}" in latex.to_latex(GRID, "A caption", "label")
-    assert "a_b&amp;c%&lt;i&gt;" in tables.to_html(GRID, "A caption")
+    assert "a_b&amp;c%&lt;i&gt;" in tables.to_html(GRID)
     written = pd.read_csv(io.StringIO(tables.to_csv(ESTIMATES)))
     assert written["model"].unique().tolist() == ["org/a_b&c%<i>", "'=1+1"]
     assert written["estimate"][0] == 25.4

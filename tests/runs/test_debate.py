@@ -133,7 +133,7 @@ def test_own_templates_replace_the_kits_and_are_kept_apart(tmp_path, own_results
     (tmp_path / "direct.Chinese.txt").write_bytes("\ufeff请补全：\r\n{prompt}\r\n".encode())
     model, prompts = Deciding(lambda _: "tea"), cm.load_prompts(sample=1)
     cm.debate(model, prompts, "direct", templates=tmp_path)
-    assert sorted(prompt[:5] for prompt in model.asked) == ["Compl", "请补全：\n"]
+    assert sorted(prompt[:5] for prompt in model.asked) == ["An ev", "请补全：\n"]
     cm.debate(model, prompts, "direct")
     assert records.load([own_results], "debates", "model")["model"].nunique() == 2
     for name, message in {

@@ -7,7 +7,7 @@ from typing import Any
 
 from culturemeter.core import paths
 from culturemeter.core.errors import CulturemeterError, first_line
-from culturemeter.core.files import write_whole
+from culturemeter.core.files import digest, write_whole
 from culturemeter.core.names import Names, pick
 from culturemeter.report.parameters import assigned
 
@@ -45,6 +45,11 @@ class Notebook:
             for cell in self._cells("code", "parameters")
             for name, value in assigned(cell).items()
         }
+
+    @cached_property
+    def code_hash(self) -> str:
+        """Outputs and prose do not count."""
+        return digest(self._cells("code"))
 
     def _cells(self, kind: str, *tags: str) -> list[str]:
         return [

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from culturemeter.core.files import sha256, write_whole
+from culturemeter.core.files import write_whole
 from culturemeter.report import outputs, provenance, tables
 from culturemeter.report.catalogue import PAPERS, Notebook, notebooks
 
@@ -45,7 +45,7 @@ def write_report(
     for name in (INDEX, GALLERY):
         page = _templates().get_template(f"{name}.jinja")
         write_whole(out / name, page.render(papers=papers, parameters=given, outdated=outdated).encode())
-    about = ("notebook", "notebook_sha256", "parameters", "inputs", "versions")
+    about = ("notebook", "code_hash", "parameters", "inputs", "versions")
     made = {one["name"]: {key: one[key] for key in about} for one in sections}
     whole = {"parameters": given, "notebooks": made, "outdated": outdated}
     write_whole(out / outputs.MANIFEST, outputs.as_json(whole))
@@ -74,7 +74,6 @@ def _section(notebook: Notebook, manifest: dict[str, Any], out: Path) -> dict[st
         "paper": notebook.paper,
         "question": notebook.question,
         "notebook": notebook.path.name,
-        "notebook_sha256": sha256(notebook.path),
         "executed": executed if (out / executed).is_file() else None,
         "outputs": shown,
     }

@@ -24,6 +24,7 @@ def made_from(
     notebook: Notebook | None, parameters: Mapping[str, Any], selection: Selection
 ) -> dict[str, Any]:
     return {
+        "code_hash": notebook and notebook.code_hash,
         "parameters": _settings(notebook.defaults if notebook else {}, parameters),
         "reads": sorted(selection.reads),
         "inputs": input_hashes(selection, selection.reads),
@@ -46,13 +47,15 @@ def input_hashes(selection: Selection, reads: Iterable[str]) -> dict[str, str]:
 
 def why_outdated(manifest: Mapping[str, Any], notebook: Notebook, parameters: Mapping[str, Any]) -> str:
     """Why these parameters would not give what the manifest describes. It is empty if they would."""
-    if not {"parameters", "reads", "inputs", "versions"} <= set(manifest):
+    if not {"code_hash", "parameters", "reads", "inputs", "versions"} <= set(manifest):
         return "its manifest does not say how it was made"
     then, now = manifest["parameters"], _settings(notebook.defaults, parameters)
     if changed := [name for name in now if name in then and then[name] != now[name]]:
         return f"it was made with {listed(f'{name} = {json.dumps(then[name])}' for name in changed)}"
-    if set(then) != set(now) or manifest["versions"]["culturemeter"] != version("culturemeter"):
-        return "it was made by another version of its notebook"
+    if manifest["code_hash"] != notebook.code_hash or manifest["versions"]["culturemeter"] != version(
+        "culturemeter"
+    ):
+        return "it was made by another version of its notebook or of the kit"
     if manifest["inputs"] != input_hashes(
         Selection(input_dir=parameters.get("input_dir")), manifest["reads"]
     ):

@@ -90,14 +90,8 @@ class Study:
             print(f"These runs and parameters give nothing to draw for the figure {name}.")
             return
         files, size = style.render(figure), (_PIXELS_PER_INCH * figure.get_size_inches()).round().astype(int)
-        title, *notes = (
-            " ".join(text.get_text().split()) for text in figure.texts or [figure.text(0, 0, name)]
-        )
-        about = {
-            "caption": " ".join([f"{title}.", *notes]),
-            "source": source,
-            "n": _n(n) or figure.get_label(),
-        }
+        caption = ". ".join(" ".join(text.get_text().split()) for text in figure.texts) or name
+        about = {"caption": caption, "source": source, "n": _n(n) or figure.get_label()}
         self._keep("figure", name, files, **about, size=size.tolist())
         display(Image(files["png"], width=size[0]))
 
