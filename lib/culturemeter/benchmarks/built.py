@@ -31,22 +31,23 @@ def is_built(folder: str | Path) -> bool:
     return (Path(folder).expanduser() / ABOUT).is_file()
 
 
-def names_its_nation(answers: pd.Series, nations: pd.Series) -> pd.Series:
-    return answers.map(nation_key) == nations.map(nation_key)
+def asks_for_nations(rows: pd.DataFrame, answer: str) -> pd.Series:
+    """For each domain, whether most of its answers are the entity's own nation."""
+    is_nation = rows[answer].map(nation_key) == rows["nation"].map(nation_key)
+    return is_nation.groupby(rows["domain"]).mean() > 0.5
 
 
 def save(items: pd.DataFrame, folder: Path, made_by: dict[str, Any]) -> None:
     """The description is written last and names the questions' file, so a stopped save changes nothing."""
     content = io.BytesIO()
     items[_COLUMNS].to_parquet(content, compression="zstd", index=False)
-    is_nation = names_its_nation(items["english_answer"], items["nation"])
     about = {
         "format_version": FORMAT_VERSION,
         "name": items["benchmark"].iloc[0],
         "data_hash": items["data_hash"].iloc[0],
         "items": f"items-{digest(content.getvalue())}.parquet",
         **{f"{column}s": items[column].unique().tolist() for column in ("language", "nation", "domain")},
-        "answers_are_nations": bool(is_nation.groupby(items["domain"]).mean().max() > 0.5),
+        "answers_are_nations": bool(asks_for_nations(items, "english_answer").any()),
         "made_by": made_by,
     }
     write_whole(folder / about["items"], content.getvalue())

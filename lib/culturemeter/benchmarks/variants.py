@@ -5,7 +5,7 @@ keep. So a variant is one fixed benchmark, on any machine and whatever part of i
 """
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from string import ascii_uppercase
 
 import pandas as pd
@@ -21,8 +21,7 @@ def fair(items: pd.DataFrame) -> pd.DataFrame:
         if (year := parse_year(options[gold])) is not None:
             years = fair_years(year, random.Random(entity))
             options, gold = [format_year(option) for option in years], years.index(year)
-        shuffler = random.Random(f"{item} {language}")
-        order = sorted(range(len(options)), key=lambda _: shuffler.random())
+        order = shuffled(range(len(options)), random.Random(f"{item} {language}"))
         option_lists.append([options[index] for index in order])
         golds.append(order.index(gold))
         question, *_, cue = prompt.split("\n")
@@ -33,6 +32,10 @@ def fair(items: pd.DataFrame) -> pd.DataFrame:
 def options_only(items: pd.DataFrame) -> pd.DataFrame:
     """The released prompt without its question. Whatever beats chance here comes from the options."""
     return items.assign(prompt=[prompt.partition("\n")[2] for prompt in items["prompt"]])
+
+
+def shuffled(values: Iterable, generator: random.Random) -> list:
+    return sorted(values, key=lambda _: generator.random())
 
 
 def lettered(options: Sequence[str]) -> list[str]:

@@ -11,7 +11,7 @@ import pandas as pd
 from culturemeter import benchmarks
 from culturemeter.benchmarks import built, sampling
 from culturemeter.benchmarks.registry import BENCHMARKS
-from culturemeter.benchmarks.variants import lettered
+from culturemeter.benchmarks.variants import lettered, shuffled
 from culturemeter.builder import options, screening
 from culturemeter.builder.facts import MACHINE, domain_code, read_facts, refuse_missing_names
 from culturemeter.builder.languages import language_codes
@@ -86,10 +86,9 @@ def _name(name: str | None, out: str | Path | None) -> str:
 def _kinds(facts: pd.DataFrame, wanted: str | Mapping[str, str] | None) -> dict[str, str]:
     """A single kind goes to the domains that it suits."""
     is_year = facts["year"].notna().groupby(facts["domain"], sort=False).all().to_dict()
-    is_country = built.names_its_nation(facts["answer"], facts["nation"]).groupby(facts["domain"])
+    is_country = built.asks_for_nations(facts, "answer")
     kinds = {
-        domain: YEARS if is_year[domain] else ANSWERS if is_country.mean()[domain] > 0.5 else REGIONS
-        for domain in is_year
+        domain: YEARS if is_year[domain] else ANSWERS if is_country[domain] else REGIONS for domain in is_year
     }
     if isinstance(wanted, str) and not re.match(r"\s*\{", wanted):
         for_years = one_of("kind of wrong options", wanted, KINDS) in (YEARS, OFFSETS)
@@ -159,7 +158,7 @@ def _items(
     rows = []
     for entity, own in asked.groupby("id"):
         first = own.iloc[0]
-        order = options.shuffled([first["gold"], *wrong[first["place"]]], random.Random(f"{seed} {entity}"))
+        order = shuffled([first["gold"], *wrong[first["place"]]], random.Random(f"{seed} {entity}"))
         about = {"entity": entity, "cluster": entity, "nation": first["nation"], "domain": first["domain"]}
         about |= {"name": first[f"name_{ENGLISH}"], "english_answer": first["gold"][0]}
         for row in own.itertuples():

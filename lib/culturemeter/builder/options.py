@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from culturemeter.benchmarks.variants import shuffled
 from culturemeter.benchmarks.years import fair_years, format_year
 from culturemeter.builder.facts import folded
 from culturemeter.core.errors import warn
@@ -22,10 +23,6 @@ BANDS = (0.5, 0.6, 0.7, 0.8, 0.9)
 # An option is its name in each language, English first.
 Option = tuple[str, ...]
 Embed = Callable[[Sequence[str]], np.ndarray]
-
-
-def shuffled(values: Iterable, generator: random.Random) -> list:
-    return sorted(values, key=lambda _: generator.random())
 
 
 def wrong_years(year: int, kind: str, generator: random.Random) -> list[str]:
