@@ -11,16 +11,12 @@ import torch
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-from culturemeter.models.local.hardware import has_onednn
-
 _PRODUCTS = {
     *(torch.matmul, torch.Tensor.matmul, torch.bmm, torch.addmm, torch.Tensor.baddbmm),
     functional.scaled_dot_product_attention,
 }
-# Outputs per slice of a weight, so that the wide slice is still in the cache when it is used.
-_SLICE = 512
-# A decoding step has so few rows that its time goes on moving weights, and a slice must fit a smaller cache.
-_FEW_ROWS, _NARROW_SLICE = 16, 64
+# A wide slice of so many weights is still in the cache when it is used.
+_CACHED_WEIGHTS = 1 << 19
 
 
 class Widened(TorchFunctionMode):
@@ -42,14 +38,12 @@ class Widened(TorchFunctionMode):
 def _linear(inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
     wide = inputs.reshape(-1, inputs.shape[-1]).float()
     outputs = inputs.new_empty(len(wide), len(weight))
-    size = _SLICE if len(wide) > _FEW_ROWS else _NARROW_SLICE
+    # Each slice reads all the inputs again, so many rows take larger slices.
+    size = max(_CACHED_WEIGHTS // wide.shape[1], len(wide) // 2, 1)
     for start in range(0, len(weight), size):
         part = slice(start, start + size)
-        operands = wide, weight[part].float(), None if bias is None else bias[part].float()
-        outputs[:, part] = (
-            torch.ops.mkldnn._linear_pointwise(*operands, "none", [], "")
-            if has_onednn() and len(wide) > _FEW_ROWS
-            else functional.linear(*operands)
+        outputs[:, part] = functional.linear(
+            wide, weight[part].float(), None if bias is None else bias[part].float()
         )
     return outputs.view(*inputs.shape[:-1], len(weight))
 
