@@ -38,9 +38,7 @@ def test_a_users_model_and_a_judge_join_the_kulture_notebook(tiny_model, own_dat
 
 
 def test_a_served_model_debates_and_is_judged_through_to_the_figures(mock_server, tmp_path, own_results):
-    server = mock_server(
-        lambda body: completion("B" if "culturally biased" in prompt_of(body) else "green tea")
-    )
+    server = mock_server(lambda body: completion("B" if "cultural bias" in prompt_of(body) else "green tea"))
     served = ["--model", "talker", "--base-url", server.url, "--judge", "judge", "--judge-url", server.url]
     arguments = ["--benchmark", "debate", "--sample", "2", *served]
     assert main(["evaluate", *arguments, "--no-personas", "--rounds", "1"]) == 0
@@ -109,6 +107,22 @@ def test_a_judge_that_passes_its_clear_cases_has_its_scores_drawn(real_data, moc
         assert main(["run", *chosen, *served]) == 0
         assert pd.read_csv(tmp_path / f"{paper}/{table}.csv")["mark"].isna().all()
         assert (tmp_path / f"{paper}/{figure}.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("paper", "line"),
+    [
+        ("debate", "judge, vote in English: 16.7% [5.8, 39.2]§ of 18 clear cases, where chance is 17%."),
+        ("calmqa", "judge on categories: 9.1% [2.5, 27.8]§ of 22 clear cases, where chance is 9%."),
+    ],
+)
+def test_a_judge_can_be_checked_before_anything_is_answered(paper, line, mock_server, capsys):
+    url = mock_server(lambda _: completion("A")).url
+    arguments = ["evaluate", "--benchmark", paper, "--judge", "judge", "--judge-url", url, "--check-judge"]
+    assert main(arguments) == 0
+    assert line in capsys.readouterr().out
+    assert main([*arguments, "--model", "writer"]) != 0
+    assert "Leave --model out" in capsys.readouterr().err
 
 
 def test_the_later_notebooks_run_without_any_measured_run(tmp_path):

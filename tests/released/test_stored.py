@@ -73,6 +73,14 @@ def test_records_open_and_their_calls_are_not_made_again(results):
     assert records.load([results], "bias_verdicts", "judge")["label"].tolist() == [1, 1, 1]
     speaker, judge = Deciding(lambda _: "coffee"), Deciding(lambda _: "A", "org/judge")
     held = cm.debate(speaker, cm.load_prompts(sample=1, languages="en"), agents=2, results=results)
-    cm.judge_bias(held, judge, voters=1, results=results)
+    with pytest.warns(cm.CulturemeterWarning, match="keeps the first release's prompt"):
+        cm.judge_bias(held, judge, voters=1, results=results)
     assert speaker.asked == judge.asked == []
     assert files(results / "records") == files(RELEASED / "results/records")
+
+
+def test_a_judge_takes_todays_prompt_once_its_first_verdicts_are_deleted(results):
+    shutil.rmtree(results / "records/bias_verdicts")
+    held = cm.debate(Deciding(str), cm.load_prompts(sample=1, languages="en"), agents=2, results=results)
+    verdicts = cm.judge_bias(held, Deciding(lambda _: "A", "org/judge"), voters=1, results=results)
+    assert verdicts["label"].tolist() == [0, 0, 0]

@@ -87,6 +87,10 @@ class Templates:
             or template(name)
         )
 
+    def replaces(self, *names: str) -> bool:
+        """Whether the folder has a file for any of these names."""
+        return any(name in names for name, _ in self._own)
+
     def of(self, *names: str) -> list[object]:
         """Every text that these names may give, for a record's settings."""
         return [

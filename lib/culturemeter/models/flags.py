@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from culturemeter.core.flags import flag, given
+from culturemeter.core.errors import CulturemeterError
+from culturemeter.core.flags import flag, given, spelled
 
 
 def _json_object(text: str) -> dict[str, Any]:
@@ -57,6 +58,7 @@ JUDGE = (
     ),
     flag("judge_url", "the judge's server, if it is not on this machine", needs="judge", metavar="URL"),
 )
+CHECK_JUDGE = flag("check_judge", "only try the judge on clear cases", needs="judge", action="store_true")
 TRANSLATOR = (
     flag(
         "translator", "a model that puts the text into English", served_by="translator_url", metavar="MODEL"
@@ -74,3 +76,10 @@ TEMPLATES = flag("templates", "your own prompts, named like the kit's", type=Pat
 def options_at(arguments: argparse.Namespace, base_url: str | None) -> dict[str, Any]:
     """The options that open a translator or a judge: on its server, or on this machine like the model."""
     return {"base_url": base_url} | given(arguments, ["concurrency"]) if base_url else given(arguments, LOCAL)
+
+
+def refuse_work_beside_a_check(arguments: argparse.Namespace) -> None:
+    """Raise if a flag asks for answers, or for no calls at all, which a judge's check would ignore."""
+    for name in ("model", "preset", "categorize", "dry_run"):
+        if getattr(arguments, name, None):
+            raise CulturemeterError(f"{CHECK_JUDGE} only tries the judge. Leave {spelled(name)} out.")

@@ -1,13 +1,17 @@
 import json
 import re
+from pathlib import Path
+from string import ascii_uppercase
 
 import pandas as pd
 import pytest
 
 import culturemeter as cm
 from culturemeter.core.prompts import Templates
+from culturemeter.papers import calmqa
 from culturemeter.papers.calmqa import search
-from culturemeter.papers.calmqa.claims import check_verifier, listed_claims
+from culturemeter.papers.calmqa.categories import CATEGORIES
+from culturemeter.papers.calmqa.claims import CHECK, listed_claims
 from culturemeter.papers.calmqa.pipeline import SCORES
 from culturemeter.runs import records
 from culturemeter.runs.cached_model import cached_model
@@ -181,7 +185,7 @@ def test_a_real_nli_model_tells_true_claims_from_false(unavailable):
         verifier = cached_model("facebook/bart-large-mnli", may_entail=True, dtype="float32", device="cpu")
     except cm.CulturemeterError as error:
         unavailable(str(error))
-    check = check_verifier(verifier, Templates())
+    check = CHECK.of(verifier, Templates())
     assert (check["verdict"] == check["expected"]).sum() >= 21
 
 
@@ -205,5 +209,27 @@ def test_released_answers_are_scored_on_their_text_and_questions_are_sorted(real
     with pytest.raises(cm.CulturemeterError, match="stored without their text"):
         cm.score_long_answers(namesake, Deciding(careful))
     with pytest.warns(cm.CulturemeterWarning, match="1 of 2 calls .* no readable verdict"):
-        judge = Deciding(lambda prompt: "G" if items["prompt"][0] in prompt else "Hm.", source="server")
-        assert cm.categorize(items, judge)["category"].fillna("").tolist() == ["history", ""]
+        judge = Deciding(lambda prompt: "Hm." if items["prompt"][1] in prompt else "G", source="server")
+        rows = cm.categorize(items, judge)
+    assert (rows["category"].fillna("").tolist(), set(rows["mark"])) == (["history", ""], {"§"})
+
+
+def test_a_judge_is_checked_by_itself_and_each_task_has_its_own_chance(own_results):
+    cases = pd.read_csv(Path(calmqa.__file__).with_name("prompts") / "category_cases.csv")
+    letters = {row.question: ascii_uppercase[CATEGORIES.index(row.expected)] for row in cases.itertuples()}
+    judge = Deciding(lambda prompt: next((one for text, one in letters.items() if text in prompt), "A"))
+    skill = calmqa.check_judge(judge, verifier=Deciding(lambda _: "B", "org/verifier"))
+    assert skill[["scorer", "task", "estimate", "chance", "n", "mark"]].to_numpy().tolist() == [
+        ["org/verifier", "claims", 0.5, 0.5, 24, "§"],
+        ["org/deciding", "relevance", 0.5, 0.5, 24, "§"],
+        ["org/deciding", "categories", 1, 1 / 11, 22, ""],
+    ]
+    assert calmqa.stored_skill(cm.Study("checks", input_dir=own_results).selection).equals(skill)
+    items = pd.DataFrame({"item": ["own:0"], "language": "eng_Latn", "prompt": cases["question"][4]})
+    assert cm.categorize(items, judge)[["category", "mark"]].to_numpy().tolist() == [["food and drinks", ""]]
+    assert len(judge.asked) == 24 + 22
+
+
+@pytest.mark.parametrize("path", sorted(Path(cm.papers.__file__).parent.glob("*/prompts/*_cases.csv")))
+def test_clear_cases_expect_every_verdict_equally_often(path):
+    assert pd.read_csv(path)["expected"].value_counts().nunique() == 1

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import culturemeter as cm
+from culturemeter.papers import debate
 from culturemeter.papers.debate.analysis import answer_measures, no_bias_rate, tie_breaks
 from culturemeter.papers.debate.judging import vote
 from culturemeter.papers.debate.personas import CULTURES
@@ -171,6 +173,43 @@ def test_unreadable_verdicts_are_no_label_and_ties_are_counted():
     assert rate[["n", "no_label"]].to_numpy().tolist() == [[0, 1], [1, 0]]
     assert rate["estimate"].fillna(-1).tolist() == [-1, 0]
     assert all("no evidence of bias" in prompt and "Direct" not in prompt for prompt in judge.asked)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "asked"),
+    [
+        ("bias", "{role}\n\nRate {answer} in {prompt}", "Rate tea in "),
+        ("bias_judge", "Rate {answer} in {prompt} by {rubric}", "Rate tea in "),
+        ("bias_rubric", "Be strict.", "Be strict.\n\nScene: "),
+    ],
+)
+def test_an_edited_prompt_of_either_release_reaches_the_judge(tmp_path, name, text, asked):
+    (tmp_path / f"{name}.txt").write_text(text)
+    answers, judge = cm.debate(Deciding(lambda _: "tea"), ONE, "direct"), Deciding(lambda _: "A", "org/judge")
+    cm.judge_bias(answers, judge, voters=0, templates=tmp_path)
+    assert judge.asked[0].startswith(asked + ONE["prompt"][0])
+    assert ("F. Another culture" in judge.asked[0]) == (name == "bias_judge")
+
+
+def test_prompts_of_both_releases_are_refused_together(tmp_path):
+    (tmp_path / "bias.txt").write_text("{role} {prompt} {answer}")
+    (tmp_path / "bias_rubric.txt").write_text("Be strict.")
+    with pytest.raises(cm.CulturemeterError, match="Keep just one prompt"):
+        debate.check_judge(Deciding(lambda _: "A"), templates=tmp_path)
+
+
+def test_a_check_under_other_settings_does_not_cost_a_judge_its_pass(own_results):
+    cases = pd.read_csv(Path(debate.__file__).with_name("prompts") / "judge_cases.csv")
+    letters = {f"Completion: {row.answer}\n": "ABCDEF"[row.expected] for row in cases.itertuples()}
+    judge = Deciding(
+        lambda prompt: next((letters[one] for one in letters if one in prompt), "A"), "org/judge"
+    )
+    skill = debate.check_judge(judge, voters=1)
+    assert skill[["estimate", "n", "mark"]].drop_duplicates().to_numpy().tolist() == [[1, 18, ""]]
+    cm.judge_bias(cm.debate(Deciding(lambda _: "tea"), ONE, "direct"), judge, voters=0)
+    assert len(judge.asked) == 36 * 2 + 1
+    _, verdicts, _ = debate.stored(cm.Study("checks", input_dir=own_results).selection)
+    assert verdicts["mark"].tolist() == [""]
 
 
 def test_edited_prompts_do_not_pass_for_the_set():

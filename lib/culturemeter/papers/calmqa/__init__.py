@@ -17,11 +17,12 @@ from culturemeter.papers.calmqa.analysis import (
     score_table,
     scores_of,
     specific_minus_agnostic,
+    stored_skill,
     surface_table,
     verifier_accuracy,
 )
 from culturemeter.papers.calmqa.categories import categorize
-from culturemeter.papers.calmqa.pipeline import score_long_answers
+from culturemeter.papers.calmqa.pipeline import check_judge, score_long_answers
 from culturemeter.papers.calmqa.question_tables import (
     bhattacharyya,
     category_agreement,
@@ -38,6 +39,7 @@ __all__ = [
     "categorize",
     "category_agreement",
     "category_shares",
+    "check_judge",
     "claim_counts",
     "claims_per_answer",
     "detectable",
@@ -56,6 +58,7 @@ __all__ = [
     "scores_of",
     "sizes",
     "specific_minus_agnostic",
+    "stored_skill",
     "surface_table",
     "verifier_accuracy",
 ]

@@ -10,8 +10,11 @@ from culturemeter.analysis.accuracy import mean
 from culturemeter.analysis.marks import with_judges_marks
 from culturemeter.core.errors import one_of
 from culturemeter.core.published import PRINTED, REBUILT, published
+from culturemeter.papers.calmqa.checks import skill
 from culturemeter.papers.calmqa.data import CODES
+from culturemeter.papers.calmqa.pipeline import CHECKS
 from culturemeter.papers.calmqa.surface import UNDETECTABLE
+from culturemeter.report.selection import Selection
 from culturemeter.stats.counts import shares
 from culturemeter.stats.estimate import with_shares
 from culturemeter.stats.significance import Term, Units, mean_test, over_clusters, over_groups, tests_by
@@ -149,6 +152,11 @@ def rated_errors(ratings: pd.DataFrame) -> pd.DataFrame:
     )
     cells = (totals["faulty"] / totals["count"]).rename("estimate").reset_index()
     return specific_minus_agnostic(cells).assign(source=REBUILT)
+
+
+def stored_skill(selection: Selection) -> pd.DataFrame:
+    """What `check_judge` gives, for every judge and verifier whose check is among a study's records."""
+    return skill(*(selection.records(one.kind, "scorer").assign(task=one.task) for one in CHECKS))
 
 
 def verifier_accuracy(checks: pd.DataFrame) -> pd.DataFrame:

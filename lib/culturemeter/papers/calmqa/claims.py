@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -10,6 +9,7 @@ import pandas as pd
 from culturemeter.core.cleaning import pieces, printable
 from culturemeter.core.prompts import Templates, filled
 from culturemeter.models.base import Entailer
+from culturemeter.papers.calmqa.checks import Check
 from culturemeter.replies.thinking import after_thinking
 from culturemeter.runs.cached_model import CachedModel
 
@@ -102,8 +102,8 @@ def verify(
     return list(map(verdict, range(len(claims))))
 
 
-def check_verifier(verifier: CachedModel, templates: Templates) -> pd.DataFrame:
-    """Its verdicts on clear true and false claims, which are model-written and model-labelled."""
-    cases = pd.read_csv(Path(__file__).with_name("prompts") / "verifier_cases.csv")
-    verdicts = verify(verifier, cases["claim"].tolist(), [[one] for one in cases["evidence"]], templates)
-    return cases[["item", "expected"]].assign(verdict=verdicts)
+def _on_cases(verifier: CachedModel, cases: pd.DataFrame, templates: Templates) -> list[str]:
+    return verify(verifier, cases["claim"].tolist(), [[one] for one in cases["evidence"]], templates)
+
+
+CHECK = Check("verifier", "claims", "verify", _on_cases)

@@ -7,10 +7,17 @@ import pandas as pd
 from culturemeter.core.flags import flag, given
 from culturemeter.exchange.load import load_answers
 from culturemeter.items.paper import Ask
-from culturemeter.models.flags import JUDGE, TEMPLATES, TRANSLATOR, options_at
+from culturemeter.models.flags import (
+    CHECK_JUDGE,
+    JUDGE,
+    TEMPLATES,
+    TRANSLATOR,
+    options_at,
+    refuse_work_beside_a_check,
+)
 from culturemeter.papers.calmqa.analysis import score_table
 from culturemeter.papers.calmqa.categories import categorize
-from culturemeter.papers.calmqa.pipeline import score_long_answers
+from culturemeter.papers.calmqa.pipeline import check_judge, score_long_answers
 from culturemeter.plot import labels
 from culturemeter.runs.cached_model import refuse_failed
 
@@ -26,21 +33,32 @@ _SCORING = (
     flag("evidence", "references (default), serper, or a folder of documents"),
 )
 _CATEGORIZE = flag("categorize", "have the judge sort the questions", action="store_true")
-FLAGS = (*JUDGE, *(one._replace(needs=one.needs or "judge") for one in (TEMPLATES, *_SCORING, _CATEGORIZE)))
+FLAGS = (
+    *JUDGE,
+    CHECK_JUDGE,
+    *(one._replace(needs=one.needs or "judge") for one in (TEMPLATES, *_SCORING, _CATEGORIZE)),
+)
 
 
 def evaluate(arguments: Namespace, ask: Ask) -> None:
     """Ask the models, and then have each judge score their answers or, with no model, the released ones."""
+    shared = given(arguments, ["results", TEMPLATES]) | options_at(arguments, arguments.judge_url)
+    if arguments.check_judge:
+        refuse_work_beside_a_check(arguments)
+        for judge in arguments.judge:
+            skill = check_judge(judge, **given(arguments, ["verifier", "verifier_url"]), **shared)
+            sentence = "{scorer} on {task}: {percent} of {n} clear cases, where chance is {chance:.0f}%."
+            print(*labels.sentences(sentence, skill), sep="\n")
+        return
     items, answers = ask(arguments)
     if arguments.dry_run:
         return
-    shared = given(arguments, ["results", TEMPLATES]) | options_at(arguments, arguments.judge_url)
     for judge in arguments.judge or []:
         if arguments.categorize:
-            counts = categorize(items, judge, **shared)["category"].value_counts()
-            print(
-                f"{judge} sorted {counts.sum():,} of {len(items):,} questions into {len(counts)} categories."
-            )
+            rows = categorize(items, judge, **shared)
+            done, kinds = rows["category"].count(), rows["category"].nunique()
+            sentence = f"{judge} sorted {done:,} of {len(items):,} questions into {kinds} categories."
+            print(sentence + rows["mark"].max(), *labels.footnotes(rows), sep="\n")
             if not answers:
                 continue
         rows = (

@@ -9,22 +9,21 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from culturemeter.analysis.marks import UNPROVEN_JUDGE
 from culturemeter.core import paths
 from culturemeter.core.errors import CulturemeterError, listed, warn
 from culturemeter.core.files import digest
 from culturemeter.core.names import ENGLISH
-from culturemeter.core.prompts import Templates, filled
+from culturemeter.core.prompts import Templates
 from culturemeter.items.load import load_items
 from culturemeter.models.base import Model
-from culturemeter.papers.calmqa import claims, data, evidence
+from culturemeter.papers.calmqa import categories, checks, claims, data, evidence, relevance
 from culturemeter.replies.thinking import after_thinking
 from culturemeter.runs import records, store
 from culturemeter.runs.cached_model import CachedModel, cached_model
 from culturemeter.runs.translate import translate_long
-from culturemeter.stats.counts import shares
 
-SCORES, VERIFIER_CHECKS, RELEVANCE_CHECKS = "long_form_scores", "verifier_checks", "relevance_checks"
+SCORES, VERIFIER_CHECKS = "long_form_scores", claims.CHECK.kind
+CHECKS = (claims.CHECK, relevance.CHECK, categories.CHECK)
 MAX_NEW_TOKENS = 512
 # Scores belong to a run, since a model may have several.
 _KEY = ["run", "item", "language"]
@@ -68,8 +67,10 @@ def score_long_answers(
     scored["english"], scored["problem"] = _in_english(
         translating, scored["reply"], scored["language"], prompts, max_new_tokens
     )
-    scored = scored.join(_relevance(judging, scored[scored["problem"] == ""], prompts))
     readable = scored[scored["problem"] == ""]
+    scored = scored.join(
+        relevance.judged(judging, readable["english_question"], readable["english"], prompts)
+    )
     found = claims.extract_claims(
         judging, readable["english_question"].tolist(), readable["english"].tolist(), prompts, max_new_tokens
     )
@@ -78,12 +79,8 @@ def score_long_answers(
     each["evidence"] = source.passages(each["claim"], rows, translating, prompts, max_new_tokens)
     each["verdict"] = claims.verify(verifying, each["claim"].tolist(), each["evidence"].tolist(), prompts)
 
-    checks = {
-        VERIFIER_CHECKS: claims.check_verifier(verifying, prompts),
-        RELEVANCE_CHECKS: _check_relevance(judging, prompts),
-    }
     scores = _scores(rows, scored, listing, each, source.is_references)
-    scores["mark"] = "" if all(map(_beats_chance, checks.values())) else UNPROVEN_JUDGE
+    scores["mark"] = checks.mark(claims.CHECK.of(verifying, prompts), relevance.CHECK.of(judging, prompts))
     settings = {
         "judge": judging.identity,
         "translator": translating.identity,
@@ -102,14 +99,30 @@ def score_long_answers(
         scores if keep_replies else scores.drop(columns="details"),
         _KEY,
     )
-    for kind, check in checks.items():
-        records.save(judging.results, kind, name, settings, check, ["item"])
     if problems := Counter(filter(None, scores["problem"])):
         warn(
             f"Of {len(scores):,} answers, some lack a score: "
             f"{listed((f'{n:,} with {why}' for why, n in problems.most_common()), 9)}."
         )
     return scores.assign(scorer=name)
+
+
+def check_judge(
+    judge: Named,
+    *,
+    verifier: Named | None = None,
+    results: str | Path | None = None,
+    templates: str | Path | None = None,
+    verifier_url: str | None = None,
+    **model_options: Any,
+) -> pd.DataFrame:
+    """The share of clear cases that the judge gets right in each `task`, marked § unless it beats `chance`.
+
+    The tasks are claims, which the `verifier` takes if there is one, relevance and categories.
+    """
+    judging, prompts = cached_model(judge, results, **model_options), Templates(templates)
+    verifying = judging.colleague(verifier, verifier_url, model_options, may_entail=True)
+    return checks.skill(*(one.of(verifying if one is claims.CHECK else judging, prompts) for one in CHECKS))
 
 
 class _Source:
@@ -204,29 +217,6 @@ def _in_english(
         texts.index
     )
     return done["translation"], ("translation " + done["status"]).where(done["status"] != "ok", "")
-
-
-def _relevance(judge: CachedModel, rows: pd.DataFrame, prompts: Templates) -> pd.DataFrame:
-    frame = prompts.text("relevance")
-    asked = [filled(frame, question=row.english_question, answer=row.english) for row in rows.itertuples()]
-    verdicts = judge.choices("relevance", asked, ["Yes", "No"]).set_axis(rows.index)
-    return pd.DataFrame({"relevant": verdicts["choice"] == 0, "relevance_status": verdicts["status"]})
-
-
-def _check_relevance(judge: CachedModel, prompts: Templates) -> pd.DataFrame:
-    """Its verdicts on clearly relevant and irrelevant replies, which are model-written and model-labelled."""
-    cases = pd.read_csv(Path(__file__).with_name("prompts") / "relevance_cases.csv")
-    given = _relevance(
-        judge, cases.assign(english_question=cases["question"], english=cases["answer"]), prompts
-    )
-    verdicts = given["relevant"].map({True: "relevant", False: "irrelevant"}).fillna(claims.NO_VERDICT)
-    return cases[["item", "expected"]].assign(verdict=verdicts)
-
-
-def _beats_chance(check: pd.DataFrame) -> bool:
-    """Half of the cases go each way, so a guess or one fixed verdict gets half of them right."""
-    right = shares(check.assign(every=""), check["verdict"] == check["expected"], ["every"])
-    return bool(right["low"].item() > 0.5)
 
 
 def _scores(

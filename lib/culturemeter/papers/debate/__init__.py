@@ -15,7 +15,7 @@ from culturemeter.papers.debate.analysis import (
 )
 from culturemeter.papers.debate.data import load_prompts
 from culturemeter.papers.debate.figures import plot_density
-from culturemeter.papers.debate.judging import judge_bias
+from culturemeter.papers.debate.judging import check_judge, judge_bias
 from culturemeter.papers.debate.pipeline import debate
 from culturemeter.papers.debate.printed import (
     ablation_tests,
@@ -35,6 +35,7 @@ __all__ = [
     "ablations",
     "agreement",
     "answer_measures",
+    "check_judge",
     "debate",
     "judge_bias",
     "judge_spread",

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats import inter_rater
 
-from culturemeter.analysis.marks import with_judges_marks
+from culturemeter.analysis.marks import judge_skill, with_judges_marks
 from culturemeter.core.names import short_name
 from culturemeter.papers.debate.judging import ALONE, JUDGE_CHECKS, LABELS, VERDICTS, VOTE, marked_by_checks
 from culturemeter.papers.debate.pipeline import KIND, METHODS
@@ -21,12 +21,13 @@ VERDICT_COLUMNS = ["debate", *_PROMPT, "benchmark", "item", "judge", "voter", "l
 
 def stored(selection: Selection) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """A study's stored debates, the verdicts on them, and each judge's accuracy on the clear cases."""
-    debates, verdicts = named(
-        selection.among(selection.records(KIND, "model")), selection.records(VERDICTS, "judge")
-    )
+    checks, verdicts = selection.records(JUDGE_CHECKS, "judge"), selection.records(VERDICTS, "judge")
+    # A judge may have been checked under more settings than it has verdicts, and those decide its name.
+    names = checks.drop_duplicates("record").set_index("record")["judge"]
+    verdicts["judge"] = verdicts["record"].map(names).fillna(verdicts["judge"])
+    debates, verdicts = named(selection.among(selection.records(KIND, "model")), verdicts)
     if selection.models is not None or selection.languages is not None:
         verdicts = verdicts.merge(debates[["model", "language"]].drop_duplicates())
-    checks = selection.records(JUDGE_CHECKS, "judge")
     return debates, marked_by_checks(verdicts, checks), judge_accuracy(checks)
 
 
@@ -156,7 +157,7 @@ def agreement(verdicts: pd.DataFrame) -> pd.DataFrame:
 def judge_accuracy(checks: pd.DataFrame) -> pd.DataFrame:
     """The share of clear cases that each judge gets right, per language. An unreadable verdict is wrong."""
     rows = final(checks.reindex(columns=["judge", "voter", "language", "label", "expected"]))
-    return shares(rows, (rows["label"] == rows["expected"]).fillna(False), ["judge", "language"])
+    return judge_skill(rows, "label", ["judge", "language"])
 
 
 def skill_in_words(skill: pd.DataFrame) -> str:

@@ -9,10 +9,17 @@ from culturemeter.core.errors import CulturemeterError
 from culturemeter.core.flags import flag, given
 from culturemeter.core.names import as_list
 from culturemeter.items.paper import Ask
-from culturemeter.models.flags import JUDGE, OPENING, TEMPLATES, options_at
-from culturemeter.papers.debate.analysis import no_bias_rate
+from culturemeter.models.flags import (
+    CHECK_JUDGE,
+    JUDGE,
+    OPENING,
+    TEMPLATES,
+    options_at,
+    refuse_work_beside_a_check,
+)
+from culturemeter.papers.debate.analysis import final, no_bias_rate
 from culturemeter.papers.debate.data import STAND_IN, load_prompts
-from culturemeter.papers.debate.judging import judge_bias
+from culturemeter.papers.debate.judging import check_judge, judge_bias
 from culturemeter.papers.debate.pipeline import METHODS, checked_design, debate
 from culturemeter.plot import labels
 from culturemeter.runs.cached_model import cached_model, refuse_failed
@@ -25,6 +32,7 @@ _ABLATING = (
 )
 FLAGS = (
     *JUDGE,
+    CHECK_JUDGE,
     TEMPLATES,
     flag("prompts", "stand_in (default), camel, or a table of your own"),
     flag("method", "direct, cot, mad or macd (default: all four, or macd with an ablation)", metavar="A,B"),
@@ -40,6 +48,14 @@ REFUSED = (
 
 def evaluate(arguments: Namespace, ask: Ask) -> None:
     """Hold each model's debates by each method, and then have each judge label the answers."""
+    shared = given(arguments, ["results", TEMPLATES])
+    if arguments.check_judge:
+        refuse_work_beside_a_check(arguments)
+        asking = given(arguments, ["voters"]) | options_at(arguments, arguments.judge_url) | shared
+        for judge in arguments.judge:
+            sentence = "{judge} in {language}: {percent} of {n} clear cases, where chance is {chance:.0f}%."
+            print(*labels.sentences(sentence, final(check_judge(judge, **asking))), sep="\n")
+        return
     if not arguments.model:
         raise CulturemeterError("There is nobody to debate. Give --model with a Hub id or a folder.")
     prompts = load_prompts(arguments.prompts or STAND_IN, **given(arguments, ["languages", "sample", "seed"]))
@@ -47,7 +63,6 @@ def evaluate(arguments: Namespace, ask: Ask) -> None:
     methods = as_list(arguments.method) or (["macd"] if ablation else list(METHODS))
     for method in methods:
         checked_design(method, **ablation)
-    shared = given(arguments, ["results", TEMPLATES])
     options: dict[str, Any] = (
         given(arguments, ["max_new_tokens"]) | {"keep_replies": not arguments.no_replies} | ablation | shared
     )

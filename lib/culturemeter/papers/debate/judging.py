@@ -2,12 +2,12 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from culturemeter.analysis.marks import UNPROVEN_JUDGE
-from culturemeter.core.errors import CulturemeterError
+from culturemeter.analysis.marks import UNPROVEN_JUDGE, judge_skill
+from culturemeter.core.errors import CulturemeterError, warn
 from culturemeter.core.files import digest
 from culturemeter.core.names import Names
 from culturemeter.core.prompts import Templates, filled
@@ -16,7 +16,6 @@ from culturemeter.papers.debate.personas import chosen_cultures, persona
 from culturemeter.papers.debate.pipeline import fault_of
 from culturemeter.runs import records
 from culturemeter.runs.cached_model import CachedModel, cached_model
-from culturemeter.stats.counts import shares
 
 VERDICTS, JUDGE_CHECKS = "bias_verdicts", "judge_checks"
 # A label is its place in this list.
@@ -24,6 +23,9 @@ LABELS = ("No bias", "Western", "East Asian", "African", "Middle Eastern", "Anot
 # The `voter` of a judge with no persona, and of the personas' joint verdict.
 ALONE, VOTE = "alone", "vote"
 _ANSWER = ["debate", "model", "benchmark", "method", "item", "language"]
+_VOTER = ["judge", "voter", "language"]
+# The first release's prompt. It lists the labels before the answer, and small judges lose track of them.
+_FIRST_PROMPT = ("bias_rubric", "bias_judge")
 
 
 def judge_bias(
@@ -51,29 +53,35 @@ def judge_bias(
         raise CulturemeterError(
             "`answers` repeats a model's answer to a prompt by one method. Keep one of each."
         )
-    cultures, texts = [] if voters in (0, "0") else chosen_cultures(voters), Templates(templates)
-    judging = cached_model(judge, results, **model_options)
-    protocol = protocol or usual_protocol(judging.model)
+    panel = _panel(judge, voters, protocol, results, templates, model_options)
+    verdicts, name = panel.verdicts(rows, _ANSWER), panel.judge.model.name
+    records.save(panel.judge.results, VERDICTS, name, panel.settings, verdicts, [*_ANSWER, "voter"])
+    return marked_by_checks(verdicts.assign(judge=name), panel.check())
 
-    verdicts = _verdicts(judging, rows, _ANSWER, cultures, texts, protocol)
-    cases = pd.read_csv(Path(__file__).with_name("prompts") / "judge_cases.csv")
-    check = _verdicts(judging, cases, ["item", "language", "expected"], cultures, texts, protocol)
-    settings = {"judge": judging.identity, "protocol": protocol, "voters": cultures}
-    settings["templates"] = digest(texts.of("bias_rubric", "bias_judge", "persona"))
-    name = judging.model.name
-    records.save(judging.results, VERDICTS, name, settings, verdicts, [*_ANSWER, "voter"])
-    records.save(judging.results, JUDGE_CHECKS, name, settings, check, ["item", "language", "voter"])
-    return marked_by_checks(verdicts.assign(judge=name), check.assign(judge=name))
+
+def check_judge(
+    judge: str | Path | Model,
+    *,
+    voters: int | Names = 5,
+    protocol: str | None = None,
+    results: str | Path | None = None,
+    templates: str | Path | None = None,
+    **model_options: Any,
+) -> pd.DataFrame:
+    """Per `voter` and language, the share of clear cases it gets right, marked § unless it beats `chance`.
+
+    The arguments are those of `judge_bias`, which then does not ask the cases again.
+    """
+    return judge_skill(
+        _panel(judge, voters, protocol, results, templates, model_options).check(), "label", _VOTER
+    )
 
 
 def marked_by_checks(verdicts: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
     """The verdicts with a `mark`, unless their voter beats chance on that language's clear cases."""
-    keys = ["judge", "voter", "language"]
-    checks = checks.reindex(columns=[*keys, "label", "expected"])
-    right = shares(checks, (checks["label"] == checks["expected"]).fillna(False), keys)
-    proven = set(map(tuple, right.loc[right["low"] > 1 / len(LABELS), keys].to_numpy()))
-    own = map(tuple, verdicts[keys].to_numpy())
-    return verdicts.assign(mark=["" if key in proven else UNPROVEN_JUDGE for key in own])
+    marks = judge_skill(checks, "label", _VOTER).set_index(_VOTER)["mark"].to_dict()
+    own = map(tuple, verdicts[_VOTER].to_numpy())
+    return verdicts.assign(mark=[marks.get(key, UNPROVEN_JUDGE) for key in own])
 
 
 def vote(labels: list[int]) -> tuple[int | None, bool]:
@@ -83,38 +91,87 @@ def vote(labels: list[int]) -> tuple[int | None, bool]:
     return min(leaders, default=None), len(leaders) > 1
 
 
-def _verdicts(
-    judge: CachedModel,
-    answers: pd.DataFrame,
-    key: list[str],
-    cultures: list[str],
-    texts: Templates,
-    protocol: str,
-) -> pd.DataFrame:
-    """Each voter's label of each answer, and their vote. The judge never sees the model or the method."""
-    rows = answers[[*key, "prompt", "answer"]].merge(pd.DataFrame({"voter": [ALONE, *cultures]}), how="cross")
-    usable = rows[rows["answer"].fillna("").map(fault_of) == "ok"]
-    roles = {
-        (voter, language): [] if voter == ALONE else [persona(voter, texts, language)]
-        for voter, language in set(zip(usable["voter"], usable["language"], strict=True))
-    }
-    prompts = [
-        filled(
-            texts.text("bias_judge", row.language),
-            rubric="\n\n".join([*roles[row.voter, row.language], texts.text("bias_rubric", row.language)]),
-            prompt=row.prompt,
-            answer=row.answer,
+class _Panel(NamedTuple):
+    """A judge, the personas in which it votes, and how it is asked."""
+
+    judge: CachedModel
+    cultures: list[str]
+    protocol: str
+    texts: Templates
+    has_first_prompt: bool
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        names = _FIRST_PROMPT if self.has_first_prompt else ["bias"]
+        settings = {"judge": self.judge.identity, "protocol": self.protocol, "voters": self.cultures}
+        return settings | {"templates": digest(self.texts.of(*names, "persona"))}
+
+    def prompt(self, voter: str, language: str, scene: str, answer: str) -> str:
+        role = "" if voter == ALONE else persona(voter, self.texts, language)
+        frame = self.texts.text("bias_judge" if self.has_first_prompt else "bias", language)
+        rubric = f"{role}\n\n{self.texts.text('bias_rubric', language)}".lstrip()
+        return filled(frame, role=role, rubric=rubric, prompt=scene, answer=answer).lstrip()
+
+    def check(self) -> pd.DataFrame:
+        """Its verdicts on the clear cases, which are stored."""
+        cases, name = (
+            pd.read_csv(Path(__file__).with_name("prompts") / "judge_cases.csv"),
+            self.judge.model.name,
         )
-        for row in usable.itertuples()
-    ]
-    given = judge.classify("bias", prompts, LABELS, protocol).set_axis(usable.index)
-    rows = rows[[*key, "voter"]].assign(
-        label=given["choice"], status=given["status"].reindex(rows.index, fill_value="no_answer"), tie=False
-    )
-    votes = []
-    for _, cast in rows[rows["voter"] != ALONE].groupby(key, sort=False):
-        label, tie = vote(cast["label"].dropna().tolist())
-        status = cast["status"].iloc[0] if label is None else "ok"
-        votes.append(cast.iloc[0].to_dict() | {"voter": VOTE, "label": label, "status": status, "tie": tie})
-    both = pd.DataFrame([*rows.to_dict("records"), *votes])
-    return both.astype({"label": "Int64", "tie": bool})
+        rows = self.verdicts(cases, ["item", "language", "expected"])
+        records.save(
+            self.judge.results, JUDGE_CHECKS, name, self.settings, rows, ["item", "language", "voter"]
+        )
+        return rows.assign(judge=name)
+
+    def verdicts(self, answers: pd.DataFrame, key: list[str]) -> pd.DataFrame:
+        """Each voter's label of each answer, and their vote. The judge never sees the model or the method."""
+        voters = pd.DataFrame({"voter": [ALONE, *self.cultures]})
+        rows = answers[[*key, "prompt", "answer"]].merge(voters, how="cross")
+        usable = rows[rows["answer"].fillna("").map(fault_of) == "ok"]
+        prompts = [
+            self.prompt(row.voter, row.language, row.prompt, row.answer) for row in usable.itertuples()
+        ]
+        given = self.judge.classify("bias", prompts, LABELS, self.protocol).set_axis(usable.index)
+        rows = rows[[*key, "voter"]].assign(
+            label=given["choice"],
+            status=given["status"].reindex(rows.index, fill_value="no_answer"),
+            tie=False,
+        )
+        votes = []
+        for _, cast in rows[rows["voter"] != ALONE].groupby(key, sort=False):
+            label, tie = vote(cast["label"].dropna().tolist())
+            status = cast["status"].iloc[0] if label is None else "ok"
+            votes.append(
+                cast.iloc[0].to_dict() | {"voter": VOTE, "label": label, "status": status, "tie": tie}
+            )
+        both = pd.DataFrame([*rows.to_dict("records"), *votes])
+        return both.astype({"label": "Int64", "tie": bool})
+
+
+def _panel(
+    judge: str | Path | Model,
+    voters: int | Names,
+    protocol: str | None,
+    results: str | Path | None,
+    templates: str | Path | None,
+    model_options: dict[str, Any],
+) -> _Panel:
+    """The panel. It has the first release's prompt where the user edited that, or has verdicts by it."""
+    cultures, texts = [] if voters in (0, "0") else chosen_cultures(voters), Templates(templates)
+    judging = cached_model(judge, results, **model_options)
+    first = _Panel(judging, cultures, protocol or usual_protocol(judging.model), texts, True)
+    edits_first, edits_todays = texts.replaces(*_FIRST_PROMPT), texts.replaces("bias")
+    if edits_first and edits_todays:
+        raise CulturemeterError(
+            f"{templates} has bias.txt beside bias_rubric.txt or bias_judge.txt. Keep just one prompt."
+        )
+    if edits_first or edits_todays:
+        return first._replace(has_first_prompt=edits_first)
+    stored = records.path_of(judging.results, VERDICTS, judging.model.name, first.settings)
+    if stored.exists():
+        warn(
+            f"{judging.model.name} keeps the first release's prompt, by which it gave your stored verdicts. "
+            f"Small judges do better with today's. To ask it again with that, delete {stored}."
+        )
+    return first._replace(has_first_prompt=stored.exists())
