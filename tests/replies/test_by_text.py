@@ -31,6 +31,12 @@ LINES = ["먼 山[산] 위에 달", "돌 하나[1]", "돌 하나[1] 잠들고", 
         ("[산]은 너무 짧다.\n따라서 [비가 온다.]", 4),
         ("정답은 산. 아니, 정답은 비가 온다.", 4),
         ("<think>[산]</think>[비가 온다]", 4),
+        ("비가 온다.\n\n이 행이 시의 분위기와 어울립니다.", 4),
+        ("**돌 하나[1]**  \n이유: 돌 하나[1] 잠들고는 너무 깁니다.", 1),
+        ("산\n다시 보니 정답은 비가 온다.", 4),
+        ("산\n너무 짧다.\n[비가 온다.]", 4),
+        ("산\n너무 짧다.\n비가 온다.\n너무 길다.", None),
+        ("바람이 분다\n산\n새가 운다", None),
         ("먼 山[산] 위에 달이 떠오르는 시다.", None),
         ("먼 山[산] 아래", None),
         ("정답은 산들바람", None),
@@ -51,7 +57,7 @@ def test_the_three_rules(reply, choice):
 def test_brackets_inside_options_break_no_rule(options, data):
     options = [f"라{option}마" for option in options]
     chosen = data.draw(st.sampled_from(options))
-    for form in ("{}", "정답: {}", "이유.\n[{}]"):
+    for form in ("{}", "정답: {}", "이유.\n[{}]", "{}\n\n이유."):
         assert options[cm.extract_choice(form.format(chosen), options, "kulture")] == chosen
 
 

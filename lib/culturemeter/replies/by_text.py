@@ -1,7 +1,8 @@
 """KULTURE Bench's rules for a reply that answers by an option's text.
 
-It counts when it is exactly an option, announces one, or gives one in square brackets. Options are searched
-for as they are, and brackets are never parsed, so those inside an option do no harm.
+It counts when it is exactly an option, announces one, or gives one in square brackets. The prompt ends by
+announcing the answer, so an option that fills the first line counts too. Options are searched for as they
+are, and brackets are never parsed, so those inside an option do no harm.
 """
 
 import re
@@ -31,12 +32,10 @@ _TAKEN_BACK = re.compile(
 
 
 def accepted_choice(reply: str, options: Sequence[str]) -> int | None:
-    """The first of the three rules that applies decides. None is an out-of-option reply."""
+    """The option that the reply gives, by the first rule that applies. None is an out-of-option reply."""
     text, texts = _plain(after_thinking(reply)), [_plain(option) for option in options]
-    # Options may differ in nothing but their punctuation, so the strictest reading comes first.
-    for form in (str, _bare):
-        if exact := [index for index, option in enumerate(texts) if form(option) == form(text) != ""]:
-            return exact[0]
+    if (exact := _exactly(text, texts)) is not None:
+        return exact
     found = [one for one in _found(text, texts) if not _TAKEN_BACK.match(text, one[1])]
     # The options listed again, one to a line, are no answer, whatever stands above them.
     listed = {
@@ -54,6 +53,8 @@ def accepted_choice(reply: str, options: Sequence[str]) -> int | None:
     if announced:
         return announced[-1]
     bracketed = [one for one in _found(text, texts) if _is_bracketed(text, *one[:2])]
+    if not bracketed:
+        return _opening(text, texts)
     if len({option for *_, option in bracketed}) > 1:
         # Reasoning may weigh several options. Its last line gives the verdict, unless it ends a mere list.
         is_list = not re.search(r"[^\W\d]", _without(text, bracketed))
@@ -61,6 +62,20 @@ def accepted_choice(reply: str, options: Sequence[str]) -> int | None:
         bracketed = [] if is_list else [one for one in bracketed if one[0] > last_line]
     chosen = {option for *_, option in bracketed}
     return chosen.pop() if len(chosen) == 1 and bracketed[-1] in found else None
+
+
+def _exactly(text: str, options: Sequence[str]) -> int | None:
+    # Options may differ in nothing but their punctuation, so the strictest reading comes first.
+    for form in (str, _bare):
+        if exact := [index for index, option in enumerate(options) if form(option) == form(text) != ""]:
+            return exact[0]
+    return None
+
+
+def _opening(text: str, options: Sequence[str]) -> int | None:
+    """The option that fills the first line. If another fills a later one, the reply goes through them."""
+    first, *later = (_exactly(line.strip(), options) for line in text.split("\n"))
+    return first if set(later) <= {first, None} else None
 
 
 def _plain(text: str) -> str:

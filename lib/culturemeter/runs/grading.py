@@ -14,7 +14,7 @@ from culturemeter.runs import store
 from culturemeter.runs.store import Settings
 
 # Raise it whenever a reply could be read differently. Stored replies are then graded again.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 
 def graded(question: dict[str, Any], response: Response, keep_reply: bool = True) -> dict[str, Any]:
