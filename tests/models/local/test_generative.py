@@ -150,6 +150,14 @@ def test_replies_that_end_at_different_times(tiny_model):
     assert len({one.reply_tokens for one in model.generate(prompts, 20)}) > 4
 
 
+@pytest.mark.parametrize(
+    ("device", "key_heads", "budgets"), [("cpu", 16, 8), ("cpu", 4, 32), ("cpu", 1, 128), ("cuda", 4, 8)]
+)
+def test_shared_keys_let_a_cpu_decode_more_rows_in_the_same_memory(device, key_heads, budgets):
+    config = transformers.LlamaConfig(num_attention_heads=16, num_key_value_heads=key_heads)
+    assert hardware.budgets_to_decode(device, config) == budgets
+
+
 def test_a_checkpoints_own_sampling_settings_are_ignored(tiny_model, tmp_path):
     folder = shutil.copytree(tiny_model("llama"), tmp_path / "sampler")
     settings = {"do_sample": True, "temperature": 5.0, "repetition_penalty": 9.0, "eos_token_id": 2}

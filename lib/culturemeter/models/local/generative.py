@@ -160,8 +160,9 @@ class LocalModel(Pretrained):
         def sizes(remaining: Sequence[Question], times: int = 4) -> Iterator[int]:
             return (size // times for size in padded_sizes(remaining, max_new_tokens))
 
+        on_tree = hardware.budgets_to_decode(self.device, self.config)
         run = partial(self._generate, max_new_tokens=max_new_tokens)
-        return self._ask(questions, run, sizes, partial(sizes, times=8), max_new_tokens)
+        return self._ask(questions, run, sizes, partial(sizes, times=on_tree), max_new_tokens)
 
     def _ask(
         self, questions: list[Question], run: Run, sizes: Sizes, tree_sizes: Sizes, reserve: int = 0

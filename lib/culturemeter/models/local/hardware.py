@@ -58,6 +58,16 @@ def token_budget(device: str, config: Any) -> int:
     return 1024 if config.get_text_config(decoder=True).hidden_size <= 1024 else 512
 
 
+def budgets_to_decode(device: str, config: Any) -> int:
+    """The token budgets that the tree decodes at once. Each step reads every weight, for however few rows.
+
+    On a CPU that is most of the time, so heads that share their keys spend the memory saved on more rows.
+    """
+    text = config.get_text_config(decoder=True)
+    shared = getattr(text, "num_key_value_heads", None)
+    return 8 * (text.num_attention_heads // shared if device == "cpu" and shared else 1)
+
+
 def workers(device: str, config: Any) -> int:
     """Two batches on half the cores each beat one on all, as cores need not meet after every small step."""
     return 2 if device == "cpu" and config.model_type in _TUNED and torch.get_num_threads() > 1 else 1
