@@ -50,6 +50,33 @@ def test_an_unweighted_mean_of_groups_is_as_unsure_as_its_smallest():
     assert one(cm.accuracy(answers, "model", resamples=50_000))["se"] == pytest.approx(0.0493, abs=0.001)
 
 
+def balanced_accuracy(right_by_domain):
+    answers = pd.concat(
+        example_answers({f"{domain}/{at}": [right] for at, right in enumerate(rights)}, ["en"]).assign(
+            domain=str(domain)
+        )
+        for domain, rights in enumerate(right_by_domain)
+    )
+    return one(cm.accuracy(answers, "model", weighting="balanced"))
+
+
+def test_a_domain_whose_few_facts_agree_is_not_known_exactly():
+    row = balanced_accuracy([[0] * 4, [4] * 4, [4] * 4, [4, 4, 4, 3]])
+    # Each domain's variance is at least 0.1 × 0.9 / 4, and the mean of four has half of that error.
+    assert row["se"] == pytest.approx(0.075)
+    assert (row["low"], row["high"]) == pytest.approx((0.55, 0.86), abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_balanced_interval_is_at_least_three_facts_wide(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(2, 9)
+    right = np.repeat(4 * rng.integers(2, size=(4, 1)), size, axis=1)
+    right[0, 0] = rng.integers(5)
+    row = balanced_accuracy(right)
+    assert row["high"] - row["low"] > 3 / (4 * size)
+
+
 def test_a_repeated_fact_is_one_cluster():
     once = answers_from([[4, 4, 0], [0, 1, 0], [2, 2, 2]]).assign(cluster=lambda rows: rows["entity"])
     twice = pd.concat([once, once.assign(item=once["item"] + "x", entity=once["entity"] + "x")])

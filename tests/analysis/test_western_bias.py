@@ -152,6 +152,16 @@ def test_the_ratio_may_be_unbounded():
     assert ratio["low"] == pytest.approx(1 / stats.binomtest(0, 20).proportion_ci().high)
 
 
+@pytest.mark.parametrize(("weight", "is_bounded"), [(1, True), (3, True), (0.2, False)])
+def test_a_lone_light_entity_does_not_bound_the_ratio(weight, is_bounded):
+    counts = {entity: [4, 4, 4, 4, *[4 * (entity == 0)] * 3] for entity in range(40)}
+    answers = example_answers(counts, LANGUAGES)
+    answers["weight"] = np.where(answers["entity"] == answers["entity"].iloc[0], weight, 1)
+    ratio = row(cm.western_bias(answers), "coverage_ratio")
+    assert ratio["estimate"] == pytest.approx((39 + weight) / weight)
+    assert ratio["high"] < 2000 if is_bounded else ratio["high"] == np.inf
+
+
 def test_a_missing_cell_is_stated():
     holed = ANSWERS.query("not (domain == 'war' and western_nation == 0)")
     tests = cm.western_bias(holed)

@@ -101,7 +101,9 @@ def _share(panel: Panel, part: np.ndarray, whole: np.ndarray) -> np.ndarray:
         return np.array([0.0, 0.0, 1.0])
     share = intervals.share(part[whole], panel.weight[whole], panel.cluster[whole], intervals.linearised)
     result = intervals.clopper_pearson(share)
-    return np.array([share.estimate, *((result["low"], result["high"]) if share.n > 1 else (0, 1))])
+    low, high = (result["low"], result["high"]) if share.n > 1 else (0, 1)
+    # Hits that weigh less than one typical cluster would put a ratio's limit in the millions, which is none.
+    return np.array([share.estimate, low if share.estimate * share.kish > 1 - NOTHING else 0, high])
 
 
 def _product(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -66,15 +66,18 @@ def share(
 
 
 def mean_of_shares(parts: Sequence[Share]) -> Share:
-    """The plain mean of independent shares."""
+    """The plain mean of independent shares.
+
+    A part whose few clusters happen to agree is not known exactly. So its error is at least that of a share
+    of 0 after Price and Bonett's adjustment, though this alone never takes the effective n below Kish's.
+    """
     estimate, se, n, kish, df = map(np.array, zip(*parts, strict=True))
-    return Share(
-        estimate.mean(),
-        np.linalg.norm(se) / len(parts),
-        int(n.sum()),
-        len(parts) ** 2 / (1 / kish).sum(),
-        pooled_df(1 / kish, df),
-    )
+    count, mean = len(parts), estimate.mean()
+    whole_kish, adjusted = count**2 / (1 / kish).sum(), 2 / (count * kish + 4)
+    measured = np.linalg.norm(se) / count
+    floored = np.linalg.norm(np.maximum(se, np.sqrt(adjusted * (1 - adjusted) / kish))) / count
+    error = np.maximum(measured, np.minimum(floored, np.sqrt(mean * (1 - mean) / whole_kish)))
+    return Share(mean, error, int(n.sum()), whole_kish, pooled_df(1 / kish, df))
 
 
 def wilson(share: Share) -> Estimate:
