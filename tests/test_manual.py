@@ -18,6 +18,16 @@ def test_the_readmes_numbers_are_findings_of_the_report():
     assert [one for one in numbers if one not in gallery] == []
 
 
+def test_the_readmes_verdicts_are_the_reports():
+    table = re.search(r"^\| claim .*?\n\n", README, re.DOTALL | re.MULTILINE)[0].strip()
+    (_, *models), _, *rows = (line.strip("| ").split(" | ") for line in table.splitlines())
+    claims = pd.read_csv(paths.KIT / "figures/claims/claims.csv")
+    verdicts = claims.set_index(["statement", claims["model"].str.split("/").str[-1]])["verdict"]
+    assert rows
+    for statement, *shown in rows:
+        assert shown == [verdicts[statement, model] for model in models]
+
+
 def test_the_readmes_code_draws_the_figure_below_it():
     *start, last = re.search(r"```python\n(.*?)```", README, re.DOTALL)[1].splitlines()
     exec("\n".join(start), names := {})
