@@ -5,6 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import culturemeter as cm
+from culturemeter.plot import labels
 
 
 def test_a_study_needs_only_a_name_and_saves_any_figure(tmp_path):
@@ -32,6 +33,11 @@ def test_a_finding_follows_its_test(tmp_path):
     study.save()
     findings = json.loads((study.folder / "manifest.json").read_text())["findings"]
     assert findings == ["a is up.", "b is down.", "c is open.", "d is open."]
+
+
+def test_a_count_of_one_takes_the_singular():
+    rows = pd.DataFrame({"n": [1, 2, 1760]})
+    assert labels.sentences("{counted:facts}", rows) == ["1 fact", "2 facts", "1,760 facts"]
 
 
 def test_an_unknown_keyword_is_refused():

@@ -133,7 +133,7 @@ def _summarise(answers: pd.DataFrame, scorer: Scorer | None) -> None:
         unit = BENCHMARKS.get(answers["benchmark"].iloc[0], BENCHMARKS["extension"]).unit
         print(
             *labels.sentences(
-                f"{{model}}: {{percent}} right, over {{n:,}} {unit}.", accuracy(answers, "model")
+                f"{{model}}: {{percent}} right, over {{counted:{unit}}}.", accuracy(answers, "model")
             )
         )
     if answers["prompt_tokens"].notna().any():

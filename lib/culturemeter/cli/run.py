@@ -126,5 +126,8 @@ def _make(chosen: list[Notebook], parameters: dict[str, Any], out: Path) -> None
     if unsaved := [one.name for one in chosen if not (out / one.name).is_dir()]:
         warn(f"The report shows nothing of {listed(unsaved)}. Give a notebook's Study its name, and save it.")
     if outdated:
-        warn(f"The report leaves out {listed(outdated)}, which came from other parameters or results.")
+        warn(
+            f"The report leaves out {listed(outdated)}, which came from other parameters or results. "
+            "A run of all the notebooks makes it whole again."
+        )
     print(f"The report is {out / page.INDEX}")

@@ -184,8 +184,17 @@ def sentences(template: str, rows: pd.DataFrame) -> list[str]:
             about = ", ".join(str(row[name]) for name in ("model", "contrast") if name in row)
             filled.append(f"{about or 'The result'}: {row['value']}.")
         else:
-            filled.append(template.format_map(row))
+            filled.append(template.format_map({"counted": _Counted(row.get("n", 0))} | row))
     return filled + footnotes(rows)
+
+
+class _Counted(NamedTuple):
+    """In a template, `{counted:facts}` gives a row's `n` with its unit, as in 1 fact and 2 facts."""
+
+    n: int
+
+    def __format__(self, units: str) -> str:
+        return f"{self.n:,} {units.removesuffix('s') if self.n == 1 else units}"
 
 
 class _Finding(NamedTuple):

@@ -66,6 +66,6 @@ def evaluate(arguments: Namespace, ask: Ask) -> None:
         )
         options = given(arguments, _SCORING) | shared
         scores = score_long_answers(rows, judge, keep_replies=not arguments.no_replies, **options)
-        sentence = "{model}: {metric} is {percent}, over {n:,} questions."
+        sentence = "{model}: {metric} is {percent}, over {counted:questions}."
         print(*labels.sentences(sentence, score_table(scores, ["model"])), sep="\n")
         refuse_failed(scores["problem"].str.rpartition(" ")[2], "the models that score")

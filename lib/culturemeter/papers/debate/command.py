@@ -79,7 +79,7 @@ def evaluate(arguments: Namespace, ask: Ask) -> None:
     print(f"{answers['answer'].count():,} of {len(answers):,} prompts have an answer.")
     while judges:  # each is let go before the next one loads
         verdicts = judge_bias(answers, judges.pop(0), **given(arguments, ["voters"]), **shared)
-        sentence = "{model}, {method} in {language}, by {judge}: no bias in {percent} of {n} labels."
+        sentence = "{model}, {method} in {language}, by {judge}: no bias in {percent} of {counted:labels}."
         print(*labels.sentences(sentence, no_bias_rate(verdicts)), sep="\n")
         statuses.append(verdicts["status"])
     refuse_failed(pd.concat(statuses), "the debaters and judges")
