@@ -2,12 +2,14 @@
 
 import random
 import re
+from functools import lru_cache
 from itertools import accumulate
 
 # As in the release, no wrong year lies within five of the right one, and they lie about ten away on average.
 GAPS = range(5, 9)
 
 
+@lru_cache(maxsize=2**14)
 def parse_year(text: str) -> int | None:
     """On a scale with no hole: 1 B.C. is 0 and 2 B.C. is -1."""
     match = re.fullmatch(r"(\d+)( B\.C\.)?", text)

@@ -22,6 +22,10 @@ _AFTER_A_LETTER = re.compile(
 )
 _GAP = re.compile(r"[ .):\]\-–—(\"“]{0,20}")
 _ALONE = re.compile(r" ?(?:$|[\n.,;:!)\]。、।」』】\"'”»]|[-–—(]|है|です|입니다|번)")
+_NUMBER_START, _NUMBER_END, _WORD_START, _WORD_END, _ANYWHERE = (
+    re.compile(edge, re.IGNORECASE)
+    for edge in (r"(?<!\d)(?<!\d[.,])", r"(?![.,]?\d)", f"(?<![{WORD}])", f"(?![{WORD}])", "")
+)
 # Every rule looks only this far from a mention, so time grows in step with the reply.
 _BEHIND, _AHEAD = 80, 300
 
@@ -77,22 +81,28 @@ def _texts(text: str, options: Sequence[str], taken: bytearray) -> Iterator[tupl
     folded = text.casefold()
     for index in sorted(range(len(options)), key=lambda index: -len(options[index])):
         option = options[index].rstrip(".。")
-        # Compiling a pattern is the slow part.
-        for found in (
-            re.finditer(_whole(option), text, re.IGNORECASE) if option and option.casefold() in folded else ()
-        ):
-            if not any(taken[found.start() : found.end()]):
-                taken[found.start() : found.end()] = b"\1" * len(found[0])
-                yield found.start(), found.end(), index
+        for start, end in _whole(option, text) if option and option.casefold() in folded else ():
+            if not any(taken[start:end]):
+                taken[start:end] = b"\1" * (end - start)
+                yield start, end, index
 
 
-def _whole(option: str) -> str:
-    """A pattern for the option that does not match within a longer word or number."""
-    before = (
-        r"(?<!\d)(?<!\d[.,])" if option[0].isdigit() else rf"(?<![{WORD}])" if _is_word(option[0]) else ""
+def _whole(option: str, text: str) -> Iterator[tuple[int, int]]:
+    """The option's spans that are not within a longer word or number."""
+    # The edges have patterns of their own, since compiling `WORD` for every option would take milliseconds.
+    opens, closes = (
+        number if edge.isdigit() else word if _is_word(edge) else _ANYWHERE
+        for edge, number, word in (
+            (option[0], _NUMBER_START, _WORD_START),
+            (option[-1], _NUMBER_END, _WORD_END),
+        )
     )
-    after = r"(?![.,]?\d)" if option[-1].isdigit() else rf"(?![{WORD}])" if _is_word(option[-1]) else ""
-    return before + re.escape(option) + after
+    pattern, place = re.compile(re.escape(option), re.IGNORECASE), 0
+    while found := pattern.search(text, place):
+        place = found.start() + 1
+        if opens.match(text, found.start()) and closes.match(text, found.end()):
+            place = found.end()
+            yield found.span()
 
 
 def _is_word(character: str) -> bool:
