@@ -48,8 +48,8 @@ case "${1:-}" in
     shift
     install test
     cd "$root"
-    # Test files run side by side, so idle maths threads must not spin on the cores.
-    OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE \
+    # Test files run side by side, so each gets one thread for maths, and idle threads must not spin.
+    OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE \
       exec "$venv/bin/python" -m pytest -n logical --maxprocesses 4 --dist loadfile --no-loadscope-reorder "$@"
     ;;
   lab)

@@ -1,4 +1,5 @@
 import functools
+import gc
 import http.server
 import threading
 import warnings
@@ -16,6 +17,8 @@ from made_up_data import write_lines, write_made_up_data
 from mock_server import MockServer
 from scripted import made_up_release
 
+# With torch and pandas loaded, every full collection walks millions of objects.
+gc.set_threshold(200_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

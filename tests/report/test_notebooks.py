@@ -173,19 +173,8 @@ def test_papermill_alone_refuses_a_misspelled_parameter(tmp_path):
 
 
 def test_the_narrowest_selection_runs_through(tmp_path, without_kernels):
-    narrow = [
-        "-p",
-        "models",
-        "flan-t5-small",
-        "-p",
-        "languages",
-        "hi",
-        "--nations",
-        "Japan",
-        "--domains",
-        "monuments",
-    ]
-    assert main(["run", "--out", str(tmp_path), *narrow]) == 0
+    narrow = ["-p", "models", "flan-t5-small", "-p", "languages", "hi", "--nations", "Japan"]
+    assert main(["run", "--out", str(tmp_path), *narrow, "--domains", "monuments", "--resamples", "200"]) == 0
     table = pd.read_csv(tmp_path / "accuracy/nation_by_language.csv")
     assert table[["model", "nation", "language", "mark"]].to_numpy().tolist() == [
         ["google/flan-t5-small", "JPN", "hin_Deva", "°†"]
@@ -198,7 +187,7 @@ def test_a_users_model_joins_every_notebook_and_the_recorded_runs_are_untouched(
 ):
     recorded = {path: path.stat().st_mtime_ns for path in paths.RECORDED.rglob("*")}
     model = shutil.copytree(tiny_model("llama"), tmp_path / "a_b&c%<i> $1$")
-    chosen = ["-p", "models", json.dumps([model.name, "flan-t5-small"]), "--resamples", "200"]
+    chosen = ["-p", "models", json.dumps([model.name, "granite-3.3-2b-instruct"]), "--resamples", "200"]
     assert (
         main(["run", "--model", str(model), "--sample", "36", "--out", str(tmp_path / "out"), *chosen]) == 0
     )

@@ -31,6 +31,15 @@ EVERY = sorted(set(ARCHITECTURES) - {"llama_short"})
 EXAMPLES = "".join(f"Question: What follows {number}?\nAnswer: {number + 1}\n" for number in range(9))
 
 
+@pytest.fixture(autouse=True, scope="module")
+def two_threads():
+    """With one, no two batches would run side by side."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
+
+
 def in_order(responses):
     return sorted(responses, key=lambda response: response.index)
 
