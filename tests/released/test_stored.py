@@ -84,3 +84,14 @@ def test_a_judge_takes_todays_prompt_once_its_first_verdicts_are_deleted(results
     held = cm.debate(Deciding(str), cm.load_prompts(sample=1, languages="en"), agents=2, results=results)
     verdicts = cm.judge_bias(held, Deciding(lambda _: "A", "org/judge"), voters=1, results=results)
     assert verdicts["label"].tolist() == [0, 0, 0]
+
+
+def test_a_chain_of_thought_joins_stored_debates_by_the_prompt_that_they_had(results, tmp_path_factory):
+    stored, fresh, prompts = Deciding(str), Deciding(str), cm.load_prompts(sample=1, languages="en")
+    with pytest.warns(cm.CulturemeterWarning, match="keeps the first release's prompt for CoT"):
+        cm.debate(stored, prompts, "cot", results=results)
+    cm.debate(fresh, prompts, "cot", results=tmp_path_factory.mktemp("fresh"))
+    assert "Think step by step about" in stored.asked[0]
+    assert "First think step by step" in fresh.asked[0]
+    held = records.load([results], "debates", "model")
+    assert (len(held), held["record"].nunique()) == (2, 1)

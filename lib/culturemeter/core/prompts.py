@@ -1,6 +1,7 @@
 """Prompts as text files with {placeholders}. Any other brace is just text."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -57,6 +58,7 @@ class Templates:
     """
 
     def __init__(self, folder: str | Path | None = None) -> None:
+        self._folder = folder
         self._own: dict[tuple[str, str], str] = {}
         if folder is None:
             return
@@ -87,9 +89,14 @@ class Templates:
             or template(name)
         )
 
-    def replaces(self, *names: str) -> bool:
-        """Whether the folder has a file for any of these names."""
-        return any(name in names for name, _ in self._own)
+    def takes_earlier(self, earlier: Sequence[str], todays: str) -> bool | None:
+        """Whether the folder replaces a prompt's `earlier` files and not today's. None if it has neither."""
+        own = {name for name, _ in self._own}
+        if (old := sorted(own & {*earlier})) and todays in own:
+            raise CulturemeterError(
+                f"{self._folder} has {todays}.txt beside the earlier {old[0]}.txt. Keep just one prompt."
+            )
+        return bool(old) if old or todays in own else None
 
     def of(self, *names: str) -> list[object]:
         """Every text that these names may give, for a record's settings."""

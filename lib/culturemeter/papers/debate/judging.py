@@ -161,12 +161,7 @@ def _panel(
     cultures, texts = [] if voters in (0, "0") else chosen_cultures(voters), Templates(templates)
     judging = cached_model(judge, results, **model_options)
     first = _Panel(judging, cultures, protocol or usual_protocol(judging.model), texts, True)
-    edits_first, edits_todays = texts.replaces(*_FIRST_PROMPT), texts.replaces("bias")
-    if edits_first and edits_todays:
-        raise CulturemeterError(
-            f"{templates} has bias.txt beside bias_rubric.txt or bias_judge.txt. Keep just one prompt."
-        )
-    if edits_first or edits_todays:
+    if (edits_first := texts.takes_earlier(_FIRST_PROMPT, "bias")) is not None:
         return first._replace(has_first_prompt=edits_first)
     stored = records.path_of(judging.results, VERDICTS, judging.model.name, first.settings)
     if stored.exists():
