@@ -53,12 +53,16 @@ def knowledge_and_competence(
 
 def with_competence(levels: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
     """The levels that another benchmark has scores for, with those as the competence."""
-    known = scores.set_index(["model", "language"])["estimate"]
-    competence = [
-        np.mean([known.get((model, language), np.nan) for language in languages.split()])
-        for model, languages in zip(levels["model"], levels["languages"], strict=True)
-    ]
-    return levels.assign(competence=competence).dropna(subset="competence").reset_index(drop=True)
+    known = with_columns(scores, "se").set_index(["model", "language"])
+
+    def mean_of(column: str) -> list[float]:
+        return [
+            np.mean([known[column].get((model, language), np.nan) for language in languages.split()])
+            for model, languages in zip(levels["model"], levels["languages"], strict=True)
+        ]
+
+    levels = levels.assign(competence=mean_of("estimate"), competence_se=mean_of("se"))
+    return levels.dropna(subset="competence").reset_index(drop=True)
 
 
 def slopes_of(levels: pd.DataFrame, margin: float = MARGIN, seed: int = 0) -> pd.DataFrame:
@@ -75,7 +79,21 @@ def slopes_of(levels: pd.DataFrame, margin: float = MARGIN, seed: int = 0) -> pd
         for model, rows in levels.groupby("model")
     ]
     estimates = adjusted(results, ["model"], ["languages"])
-    return estimates.assign(verdict=slope_verdicts(estimates, margin))
+    # Noise in competence flattens the slope towards "decoupled", so the margin shrinks by as much.
+    margins = margin * estimates["model"].map(
+        {model: _least_reliability(rows) for model, rows in levels.groupby("model")}
+    )
+    return estimates.assign(verdict=slope_verdicts(estimates, margins.astype(float)))
+
+
+def _least_reliability(levels: pd.DataFrame) -> float:
+    """The share of the variance in competence that is left, once as much noise as is likely is taken out."""
+    points = (
+        with_columns(levels, "competence_se").groupby("languages")[["competence", "competence_se"]].mean()
+    )
+    noise, variance = (points["competence_se"].fillna(0) ** 2).mean(), points["competence"].var()
+    df = len(points) - 1
+    return 1 - noise * stats.chi2.ppf(1 - ALPHA, df) / df / variance if variance > 0 else 0.0
 
 
 def slopes(panel: Panel, native: Native, seed: int) -> Iterator[Outcome]:
@@ -161,7 +179,9 @@ def slope_over_facts(panel: Panel, native: Native) -> Outcome:
     return {"estimate": estimate, "low": low, "high": high, "n": n, "p": p, "note": ""}
 
 
-def slope_verdicts(estimates: pd.DataFrame, margin: float, at_chance: Collection[str] = ()) -> pd.Series:
+def slope_verdicts(
+    estimates: pd.DataFrame, margin: float | pd.Series, at_chance: Collection[str] = ()
+) -> pd.Series:
     """For each slope: decoupled within the margin, else coupled where it differs from 0.
 
     A model that knows nothing has a flat slope, which says nothing, so those `at_chance` get neither.

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
@@ -83,6 +84,24 @@ def test_competence_from_elsewhere_replaces_the_own_for_shared_models_and_langua
     (slope,) = slopes_of(joined).to_dict("records")
     assert (slope["model"], slope["n"], slope["verdict"]) == ("m", 5, "coupled")
     assert slope["estimate"] == pytest.approx(stats.linregress(reading["estimate"], knowledge[:5]).slope)
+
+
+def test_a_small_sample_of_competence_does_not_pass_for_decoupling():
+    codes, draw = ["eng_Latn", "deu_Latn", "spa_Latn", "rus_Cyrl", "zho_Hans"], np.random.default_rng(0)
+    skill, models = np.linspace(0.66, 0.74, 5), np.repeat([f"m{n}" for n in range(100)], 5)
+
+    def decoupled(knowledge, se, stated):
+        levels = pd.DataFrame(
+            {"model": models, "languages": codes * 100, "knowledge": np.tile(knowledge, 100)}
+        )
+        reading = levels.assign(language=levels["languages"], se=stated)
+        reading["estimate"] = np.tile(skill, 100) + draw.normal(0, se, 500)
+        return (slopes_of(with_competence(levels, reading))["verdict"] == "decoupled").mean()
+
+    # The true slope is 0.5, and each accuracy is of about ten questions.
+    assert decoupled(skill / 2, 0.14, stated=np.nan) > 0.3
+    assert decoupled(skill / 2, 0.14, stated=0.14) <= 0.05
+    assert decoupled([0.5, 0.501, 0.499, 0.501, 0.5], 0.002, stated=0.002) == 1
 
 
 def test_coverage_with_english():
