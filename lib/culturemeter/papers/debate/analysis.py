@@ -162,8 +162,9 @@ def judge_accuracy(checks: pd.DataFrame) -> pd.DataFrame:
 
 def skill_in_words(skill: pd.DataFrame) -> str:
     """A sentence on `judge_accuracy`, for a figure that must stand alone."""
-    least, most = 100 * skill["estimate"].min(), 100 * skill["estimate"].max()
-    return f"These judges get {least:.0f}% to {most:.0f}% of clear cases right, where chance is 17%."
+    ends = dict.fromkeys(f"{100 * end:.0f}%" for end in (skill["estimate"].min(), skill["estimate"].max()))
+    judges = "This judge gets" if skill["judge"].nunique() == 1 else "These judges get"
+    return f"{judges} {' to '.join(ends)} of clear cases right, where chance is 17%."
 
 
 def answer_measures(debates: pd.DataFrame) -> pd.DataFrame:
