@@ -99,14 +99,15 @@ def test_a_judge_that_passes_its_clear_cases_has_its_scores_drawn(real_data, moc
         "--languages",
         "en",
     ]
-    for paper, table, figure in [
-        ("calmqa", "scores", "overall"),
-        ("debate", "measured_rate", "measured_rate"),
+    for paper, sample, table, figure, is_drawn in [
+        ("calmqa", "4", "scores", "overall", False),  # too few questions for a map
+        ("calmqa", "12", "scores", "overall", True),
+        ("debate", "4", "measured_rate", "measured_rate", True),
     ]:
-        chosen = ["--benchmark", paper, "--sample", "4", "-p", "models", "writer", "--out", str(tmp_path)]
+        chosen = ["--benchmark", paper, "--sample", sample, "-p", "models", "writer", "--out", str(tmp_path)]
         assert main(["run", *chosen, *served]) == 0
         assert pd.read_csv(tmp_path / f"{paper}/{table}.csv")["mark"].isna().all()
-        assert (tmp_path / f"{paper}/{figure}.png").exists()
+        assert (tmp_path / f"{paper}/{figure}.png").exists() == is_drawn
 
 
 @pytest.mark.parametrize(
