@@ -1,12 +1,13 @@
 """Speed against lm-eval, in one run, with a check that the answers agree.
 
     pip install -c constraints.txt -e ".[perf]"
-    python perf/speed.py [likelihood|generate|zero-shot|five-shot] [--model ID] [--dtype bfloat16]
+    python perf/speed.py [likelihood|generate|zero-shot|five-shot] [--model ID] [--device cuda]
 
 `likelihood` and `generate` ask XNationQA's questions on Japan's monuments, and the other two a sample of
-Belebele in English and German. Loading the model is not timed. The kit's time is that of `cm.evaluate`, with
-tokenising, grading and saving; lm-eval's is that of its own call alone. Where the processor has no native
-bfloat16, lm-eval runs in float32, which is its fastest there.
+Belebele in English and German. A GPU gets more questions, larger batches and the large model in every case.
+Loading the model is not timed. The kit's time is that of `cm.evaluate`, with tokenising, grading and saving;
+lm-eval's is that of its own call alone. Where the processor has no native bfloat16, lm-eval runs in float32,
+which is its fastest there.
 """
 
 import argparse
@@ -52,6 +53,21 @@ CASES = {
     "zero-shot": Case(SMALL, PASSAGES, "likelihood", (1, 2, 4)),
     "five-shot": Case(SMALL, PASSAGES | {"variant": "few_shot"}, "likelihood", (1, 2)),
 }
+GPU_CASES = {
+    "likelihood": Case(LARGE, {"sample": 288}, "likelihood", (32, 64, 128)),
+    "generate": Case(LARGE, {"sample": 144}, "generate", (128, 256, 512)),
+    "zero-shot": Case(LARGE, PASSAGES | {"sample": 900}, "likelihood", (16, 32, 64)),
+    "five-shot": Case(LARGE, PASSAGES | {"sample": 300, "variant": "few_shot"}, "likelihood", (4, 8, 16)),
+}
+
+
+class Setup(NamedTuple):
+    model: str
+    dtype: str
+    device: str
+
+    def opened(self) -> LocalModel:
+        return LocalModel(self.model, dtype=self.dtype, device=self.device)
 
 
 class Timing(NamedTuple):
@@ -61,8 +77,8 @@ class Timing(NamedTuple):
 
 
 @cache
-def kit(model: str, dtype: str, protocol: str) -> Asker:
-    opened = LocalModel(model, dtype=dtype, device="cpu")
+def kit(setup: Setup, protocol: str) -> Asker:
+    opened = setup.opened()
     list(opened.score(["Is it warm?\nAnswer:"], [LETTERS]))
 
     def ask(items: pd.DataFrame) -> np.ndarray:
@@ -73,10 +89,10 @@ def kit(model: str, dtype: str, protocol: str) -> Asker:
     return ask
 
 
-def lm_eval(model: str, dtype: str, protocol: str, batch_size: int) -> Asker:
+def lm_eval(setup: Setup, protocol: str, batch_size: int) -> Asker:
     from lm_eval.api.instance import Instance
 
-    harness = _harness(model, dtype)
+    harness = _harness(setup)
     harness.batch_size_per_gpu = batch_size
 
     def ask(items: pd.DataFrame) -> np.ndarray:
@@ -95,15 +111,20 @@ def timed(items: pd.DataFrame, method: Callable[..., Asker], *arguments: Any) ->
     ask = method(*arguments)
     start = time.perf_counter()
     answers = ask(items)
-    return Timing(len(items) / (time.perf_counter() - start), peak_gigabytes(), answers)
+    return Timing(len(items) / (time.perf_counter() - start), _peak_gigabytes(), answers)
 
 
-def bound(items: pd.DataFrame, model: str, dtype: str) -> tuple[float, float, float]:
+def _peak_gigabytes() -> float:
+    """The GPU's memory, if this process has used one."""
+    return torch.cuda.max_memory_allocated() / 1e9 or peak_gigabytes()
+
+
+def bound(items: pd.DataFrame, setup: Setup) -> tuple[float, float, float]:
     """Questions a second if each distinct prefix cost only its matrix products, at this machine's best.
 
     Also gives that best in GFLOP/s, and the prompts' tokens per distinct prefix.
     """
-    opened = LocalModel(model, dtype=dtype, device="cpu")
+    opened = setup.opened()
     questions = opened.encoder.questions(list(items["prompt"]), [LETTERS] * len(items))
     contexts = sorted(question.context for question in questions)
     nodes = sum(
@@ -112,29 +133,30 @@ def bound(items: pd.DataFrame, model: str, dtype: str) -> tuple[float, float, fl
     with torch.device("meta"):
         parts = transformers.AutoModel.from_config(opened.config).modules()
     shapes = [part.weight.shape for part in parts if isinstance(part, torch.nn.Linear)]
-    best = max(_products_per_second(*shape, getattr(torch, dtype)) for shape in set(shapes))
+    best = max(_products_per_second(*shape, setup) for shape in set(shapes))
     work = 2 * nodes * sum(shape.numel() for shape in shapes)
     return len(items) * best / work, best / 1e9, sum(map(len, contexts)) / nodes
 
 
 @torch.inference_mode()
-def _products_per_second(outputs: int, inputs: int, dtype: torch.dtype) -> float:
-    plain, rows = torch.nn.Linear(inputs, outputs, False, dtype=dtype), torch.randn(1024, inputs, dtype=dtype)
-    seconds = []
-    for layer in [plain, hardware.PackedLinear(plain) if hardware.has_onednn() else plain] * 5:
+def _products_per_second(outputs: int, inputs: int, setup: Setup) -> float:
+    on_cpu, place = setup.device == "cpu", {"dtype": getattr(torch, setup.dtype), "device": setup.device}
+    plain = torch.nn.Linear(inputs, outputs, False, **place)
+    rows, seconds = torch.randn(1024 if on_cpu else 65536, inputs, **place), []
+    for layer in [plain, hardware.PackedLinear(plain) if on_cpu and hardware.has_onednn() else plain] * 5:
         start = time.perf_counter()
-        layer(rows)
+        layer(rows)[0, 0].item()  # reading a value waits for a GPU
         seconds.append(time.perf_counter() - start)
     return 2 * len(rows) * inputs * outputs / min(seconds)
 
 
 @cache
-def _harness(model: str, dtype: str) -> Any:
+def _harness(setup: Setup) -> Any:
     from lm_eval.models.huggingface import HFLM
 
-    harness = HFLM(model, device="cpu", dtype=dtype)
+    harness = HFLM(setup.model, device=setup.device, dtype=setup.dtype)
     with torch.inference_mode():
-        harness.model(torch.tensor([[1, 2, 3]]))
+        harness.model(torch.tensor([[1, 2, 3]], device=setup.device))
     return harness
 
 
@@ -157,6 +179,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("case", nargs="?", default="likelihood", choices=CASES)
     parser.add_argument("--model", help="a decoder-only model (default: the case's own)")
     parser.add_argument("--dtype", default="bfloat16", choices=["bfloat16", "float32", "int8"])
+    parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--wordings", type=int, default=4, help="of XNationQA's four, for a slow machine")
     parser.add_argument("--batch-size", type=int, help="lm-eval's (default: the best of a few)")
@@ -165,9 +188,11 @@ def _arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = _arguments()
-    case, dtype = CASES[arguments.case], arguments.dtype
+    dtype, device = arguments.dtype, arguments.device
+    case = (CASES if device == "cpu" else GPU_CASES)[arguments.case]
     model, protocol = arguments.model or case.model, case.protocol
-    their_dtype = "float32" if dtype == "float32" else hardware.choose_dtype("auto", "cpu")
+    their_dtype = "float32" if dtype == "float32" else hardware.choose_dtype("auto", device)
+    setup, their_setup, in_full = (Setup(model, one, device) for one in (dtype, their_dtype, "float32"))
     os.environ |= {"TQDM_DISABLE": "1", "TRANSFORMERS_VERBOSITY": "error"}  # for the measured processes
     items = cm.load_items(**case.questions).query(f"template < {arguments.wordings}")
     sizes = () if arguments.batch_size else case.batch_sizes
@@ -183,15 +208,15 @@ def main() -> None:
 
     # Taking turns spreads any drift in the machine's speed over both.
     with own_process() as theirs, own_process() as ours:
-        harness, tried = (lm_eval, model, their_dtype, protocol), some(2 * max(case.batch_sizes))
+        harness, tried = (lm_eval, their_setup, protocol), some(2 * max(case.batch_sizes))
         sweep = {size: measured(theirs, tried, *harness, size).per_second for size in sizes}
         size = arguments.batch_size or max(sweep, key=sweep.__getitem__)
         turns = [
-            (measured(theirs, items, *harness, size), measured(ours, items, kit, model, dtype, protocol))
+            (measured(theirs, items, *harness, size), measured(ours, items, kit, setup, protocol))
             for _ in range(arguments.repeats)
         ]
     checked, exact = some(16), []
-    for method in ((kit, model, "float32", protocol), (lm_eval, model, "float32", protocol, size)):
+    for method in ((kit, in_full, protocol), (lm_eval, in_full, protocol, size)):
         with own_process() as process:
             exact.append(measured(process, checked, *method).answers)
     progress.close()
@@ -201,6 +226,8 @@ def main() -> None:
     )
     other, own = turns[-1]
     print(f"{arguments.case}: {model}, {len(items)} prompts; {machine()}")
+    if device == "cuda":
+        print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}")
     print("lm-eval by batch size:", {size: round(per_second, 3) for size, per_second in sweep.items()})
     print(f"lm-eval, {their_dtype}, batch {size}: {their_rate:.3g} questions/s, {other.gigabytes:.1f} GB")
     print(f"culturemeter, {dtype}: {rate:.3g} questions/s, {own.gigabytes:.1f} GB")
@@ -209,7 +236,7 @@ def main() -> None:
     )
     print("Same answers: {:.1%}; largest gap: {:.2g}".format(*agreement(own.answers, other.answers)))
     if protocol == "likelihood":
-        ceiling, gigaflops, sharing = alone(bound, items, model, their_dtype)
+        ceiling, gigaflops, sharing = alone(bound, items, their_setup)
         print(
             f"Bound at {gigaflops:.0f} GFLOP/s and {sharing:.2f} tokens per distinct prefix: "
             f"{ceiling / their_rate:.2f} times lm-eval, of which the kit reaches {rate / ceiling:.0%}"

@@ -30,7 +30,7 @@ WITH_IMAGES = {
 
 
 def ours(folder):
-    model = LocalModel(folder, dtype="float32", device="cpu")
+    model = LocalModel(folder, dtype="float32")
     (scored,), (said,) = model.score([PROMPT + "\n"], [["A", "B"]]), model.generate([PROMPT + "\n"], 4)
     return np.array(scored.logprobs), said.reply
 

@@ -90,7 +90,7 @@ def one_at_a_time(model, prompts=PROMPTS, options=OPTIONS):
 
 @pytest.mark.parametrize("name", EVERY)
 def test_every_architecture_scores_as_it_does_one_at_a_time(tiny_model, name):
-    model = LocalModel(tiny_model(name), dtype="float32", device="cpu", token_budget=400)
+    model = LocalModel(tiny_model(name), dtype="float32", token_budget=400)
     assert bool(model.obstacle) == (name in PADDED)
     np.testing.assert_allclose(scores(model), one_at_a_time(model), atol=1e-4, rtol=0)
 
@@ -115,7 +115,7 @@ def test_a_checkpoint_that_also_ships_code_takes_the_tree_unless_that_code_runs(
 
 @pytest.mark.parametrize("name", ["llama", "gemma2", "gpt2"])
 def test_examples_are_computed_once_for_all_batches(tiny_model, name):
-    model, fed = LocalModel(tiny_model(name), dtype="float32", device="cpu", token_budget=150), []
+    model, fed = LocalModel(tiny_model(name), dtype="float32", token_budget=150), []
     model.network.get_input_embeddings().register_forward_pre_hook(lambda _, ids: fed.append(ids[0].numel()))
     prompts, letters = [EXAMPLES + prompt for prompt in PROMPTS[:5]] + PROMPTS[5:], [["A", "B"]] * 6
     expected = one_at_a_time(model, prompts, letters)
@@ -143,16 +143,12 @@ def test_real_models_know_an_easy_fact(hub_model, name):
 
 @pytest.mark.parametrize("name", [*sorted(set(EVERY) - {"mamba"}), SMOL])
 def test_batched_replies_are_those_of_plain_greedy_decoding(tiny_model, hub_model, name):
-    model = (
-        hub_model(name, chat=False)
-        if name == SMOL
-        else LocalModel(tiny_model(name), dtype="float32", device="cpu")
-    )
+    model = hub_model(name, chat=False) if name == SMOL else LocalModel(tiny_model(name), dtype="float32")
     assert replies(model, PROMPTS, 5) == plain_replies(model, PROMPTS, 5)
 
 
 def test_replies_that_end_at_different_times(tiny_model):
-    model, ends = LocalModel(tiny_model("llama"), dtype="float32", device="cpu"), list(range(2, 30))
+    model, ends = LocalModel(tiny_model("llama"), dtype="float32"), list(range(2, 30))
     model.network.generation_config.eos_token_id = ends
     prompts = [f"{number} and {'so on ' * (number % 4)}" for number in range(12)]
     assert replies(model, prompts, 20) == plain_replies(model, prompts, 20, eos_token_id=ends)
