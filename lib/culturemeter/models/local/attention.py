@@ -29,13 +29,22 @@ class Layer(NamedTuple):
         scores.view(*query.shape[:-1], -1).add_(mask)
         return (scores.softmax(-1) @ value).view(query.shape)
 
-    def mask(self, distances: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
-        """What to add to the scores, given how far back each key lies. A negative distance hides it."""
-        hidden = (distances < 0) | (distances >= self.window) if self.window else distances < 0
-        return torch.zeros_like(distances, dtype=like.dtype).masked_fill_(hidden, -torch.inf).to(like.device)
-
 
 class Attention:
+    """`distances` say how far back each key lies. A negative one hides it."""
+
+    def __init__(self, distances: torch.Tensor) -> None:
+        self.distances = distances
+        self._masks: dict[tuple[int | None, torch.device], torch.Tensor] = {}
+
+    def mask(self, window: int | None, like: torch.Tensor) -> torch.Tensor:
+        """What to add to the scores. Layers share it, since every copy to a GPU makes it wait."""
+        if (kind := (window, like.device)) not in self._masks:
+            distances = self.distances.to(like.device)
+            hidden = (distances < 0) | (distances >= window) if window else distances < 0
+            self._masks[kind] = torch.zeros_like(distances, dtype=like.dtype).masked_fill_(hidden, -torch.inf)
+        return self._masks[kind]
+
     def __call__(
         self, layer: Layer, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor
     ) -> torch.Tensor:
@@ -61,8 +70,8 @@ class TreeAttention(Attention):
     def __init__(
         self, keys: torch.Tensor, distances: torch.Tensor, stem: Memory, kept: Memory | None
     ) -> None:
-        self.keys, self.distances, self.stem, self.kept = keys, distances, stem, kept
-        self._masks: dict[tuple[int | None, torch.device], torch.Tensor] = {}
+        super().__init__(distances)
+        self.keys, self.stem, self.kept = keys, stem, kept
 
     def __call__(
         self, layer: Layer, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor
@@ -74,16 +83,15 @@ class TreeAttention(Attention):
             key, value = torch.cat([stem_key, key], 1), torch.cat([stem_value, value], 1)
         if self.kept is not None:
             self.kept[layer.number] = key, value
-        if (kind := (layer.window, query.device)) not in self._masks:
-            self._masks[kind] = layer.mask(self.distances[:, None], query)
 
         query = torch.nn.functional.pad(query[0], (0, 0, 0, blocks * block - nodes))
-        wanted = self.keys.flatten().to(key.device)
+        self.keys = self.keys.to(key.device)
         key, value = (
-            states.index_select(1, wanted).view(heads, blocks, keys, width) for states in (key, value)
+            states.index_select(1, self.keys.flatten()).view(heads, blocks, keys, width)
+            for states in (key, value)
         )
         query = query.reshape(heads, -1, blocks, block, width).transpose(1, 2)
-        mixed = layer.mix(query, key, value, self._masks[kind])
+        mixed = layer.mix(query, key, value, self.mask(layer.window, query)[:, None])
         return mixed.permute(1, 3, 0, 2, 4).reshape(1, blocks * block, -1, width)[:, :nodes]
 
 
@@ -93,7 +101,7 @@ class ReplyAttention(Attention):
     def __init__(self, memory: Memory, column: int, lengths: Sequence[int]) -> None:
         self.memory, self.column = memory, column
         back = torch.arange(column, -1, -1)
-        self.distances = back.where(back <= torch.tensor(lengths)[:, None], -1)[:, None, None, None]
+        super().__init__(back.where(back <= torch.tensor(lengths)[:, None], -1)[:, None, None, None])
 
     def __call__(
         self, layer: Layer, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor
@@ -102,7 +110,7 @@ class ReplyAttention(Attention):
         keys, values = (states[:, :, : self.column + 1] for states in self.memory[layer.number])
         keys[:, :, -1:], values[:, :, -1:] = key, value
         query = query.reshape(rows, heads, -1, 1, width)
-        return layer.mix(query, keys, values, layer.mask(self.distances, query)).view(rows, 1, -1, width)
+        return layer.mix(query, keys, values, self.mask(layer.window, query)).view(rows, 1, -1, width)
 
 
 def install(network: Any) -> None:

@@ -71,6 +71,7 @@ def _read_prompts(
         first += logits_at(network, arguments, [path[-1] - stem.length for path in paths]).argmax(-1).tolist()
         sources = torch.tensor([[0] * (width - len(path)) + path for path in paths])
         for layer, (keys, values) in nodes.items():
+            sources = sources.to(keys.device)
             if layer not in memory:
                 shape = len(questions), len(keys), width + room, keys.shape[2]
                 memory[layer] = keys.new_empty(shape), values.new_empty(shape)
