@@ -8,6 +8,7 @@ import culturemeter as cm
 from culturemeter.papers.calmqa.analysis import (
     answer_flags,
     by_cell,
+    factuality_gap,
     low_minus_high_resource,
     score_table,
     specific_minus_agnostic,
@@ -38,6 +39,16 @@ def test_question_types_are_paired_within_languages():
     assert [ours["n"], ours["p"]] == pytest.approx(
         [19, stats.ttest_rel(wide["specific"], wide["agnostic"]).pvalue]
     )
+
+
+def test_a_gap_on_few_questions_has_an_interval_that_a_gap_can_lie_in():
+    specific, agnostic = [0.95, 0.55, 0.8], [0.4, 0.75]
+    scores = pd.DataFrame(
+        {"factuality": specific + agnostic, "question_type": ["specific"] * 3 + ["agnostic"] * 2}
+    ).assign(item=list("abcde"), scorer="judge", mark="")
+    (gap,) = factuality_gap(scores).to_dict("records")
+    assert gap["high"] == 1 and -1 < gap["low"] < 0
+    assert gap["estimate"] == pytest.approx(np.mean(specific) - np.mean(agnostic))
 
 
 def test_unscored_passes_do_not_pull_the_overall_score_toward_the_failures():

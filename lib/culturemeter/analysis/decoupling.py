@@ -88,7 +88,7 @@ def _gap_differences(panel: Panel, western_languages: Names, western_nations: Na
         return noted(over_clusters(part, [*language_gap, *nation_gap], NO_LANGUAGE_GAP), sides.note)
 
     tests = breakdown("language_minus_nation_gap", panel, test)
-    return iter(labelled(tests, languages=" ".join(panel.answered), weighting="each gap's own"))
+    return iter(labelled(tests, languages=" ".join(panel.answered), weighting="each gap's own", limit=2.0))
 
 
 def english_minus_native(panel: Panel, native: Native, threshold: float) -> Iterator[Outcome]:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
-from culturemeter.stats.estimate import NOTHING, Estimate, Outcome, undefined
+from culturemeter.stats.estimate import NOTHING, Estimate, Outcome, Row, undefined
 from culturemeter.stats.intervals import degrees_of_freedom, pooled_df
 
 _TEST = ["contrast", "estimate", "low", "high", "n", "p", "p_adjusted", "unit", "family", "note"]
@@ -113,9 +113,10 @@ def over_groups(values: Mapping[str, float], unit: str, first: Sequence[str] | N
 def with_holm(results: Iterable[Outcome], first: Sequence[str], within: Sequence[str] = ()) -> pd.DataFrame:
     """The tests as a frame that starts with the columns `first`, Holm-adjusted `within` each `family`.
 
-    A test's estimate is a difference of shares, unless its row says otherwise.
+    A test's estimate is a difference of shares, unless its row says otherwise. Its interval is cut at ±1, or
+    at the row's own `limit`, since Student's on few units can pass what such a difference can be.
     """
-    tests = pd.DataFrame(list(results))
+    tests = pd.DataFrame(map(_within_limit, results))
     tests = tests.reindex(
         columns=list(
             dict.fromkeys([*first, *_TEST, *tests.columns.drop("shares", errors="ignore"), "shares"])
@@ -124,6 +125,14 @@ def with_holm(results: Iterable[Outcome], first: Sequence[str], within: Sequence
     tested = tests[tests["p"].notna()]
     tests["p_adjusted"] = tested.groupby([*within, "family"], dropna=False)["p"].transform(_holm)
     return tests.assign(shares=tests["shares"].astype(object).fillna("estimate").astype("str"))
+
+
+def _within_limit(result: Outcome) -> Row:
+    test: Row = dict(result)
+    limit = test.pop("limit", 1.0)
+    if test.get("shares", "estimate") != "estimate":
+        return test
+    return test | {end: np.clip(test[end], -limit, limit) for end in ("low", "high") if end in test}
 
 
 def tests_by(results: Iterable[Outcome], keys: Sequence[str]) -> pd.DataFrame:

@@ -119,8 +119,7 @@ def low_minus_high_resource(answers: pd.DataFrame) -> pd.DataFrame:
         | over_groups(rows.set_index("language")["estimate"].to_dict(), "language", low)
         for (model, kind), rows in cells.groupby(_CELL[:2])
     ]
-    tests = tests_by(results, _CELL[:2])
-    return tests.assign(low=tests["low"].clip(-1), high=tests["high"].clip(upper=1))
+    return tests_by(results, _CELL[:2])
 
 
 def specific_minus_agnostic(cells: pd.DataFrame) -> pd.DataFrame:
