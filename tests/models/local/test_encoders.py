@@ -98,3 +98,14 @@ def test_training_refuses_the_test_set_and_overwrites_nothing(tiny_model, own_da
     with pytest.raises(cm.CulturemeterError, match="exists already"):
         cm.fine_tune(tiny_model("bert"), own_data / "t.jsonl", own_data)
     assert not (own_data / "out").exists()
+
+
+def test_no_weights_are_loaded_with_kernels_from_the_hub(trained, tiny_model, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        transformers.PreTrainedModel, "set_use_kernels", lambda _, use, *rest: asked.append(use)
+    )
+    items = as_items(marked_questions(2, seed=1))
+    cm.evaluate(trained("bert"), items, dtype="float32")
+    cm.evaluate(tiny_model("llama"), items, dtype="float32")
+    assert asked == [False] * 3

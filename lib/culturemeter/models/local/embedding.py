@@ -17,7 +17,12 @@ class Embedder:
         self.name = checkpoint.name
         self.identity = {"model": self.name, "revision": checkpoint.revision}
         try:
-            self._network = SentenceTransformer(checkpoint.source, revision=checkpoint.commit, device=device)
+            self._network = SentenceTransformer(
+                checkpoint.source,
+                revision=checkpoint.commit,
+                device=device,
+                model_kwargs=dict(hardware.OWN_KERNELS),
+            )
         except Exception as error:  # its loaders share no base class
             raise CulturemeterError(
                 f"{self.name} could not be loaded: {first_line(error)}. Give a sentence-transformers model."

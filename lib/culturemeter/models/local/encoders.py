@@ -37,11 +37,10 @@ class PairEncoder(Pretrained):
 
     @cached_property
     def network(self) -> Any:
-        network, report = self.load(
+        network, report = self.load_weights(
             self.head,
             dtype=hardware.loading_dtype(self.dtype),
             device_map=self.device,
-            output_loading_info=True,
         )
         if report["missing_keys"]:  # transformers would fill them with noise
             raise CulturemeterError(f"{self.name} {self.untrained}.")

@@ -87,8 +87,8 @@ class LocalModel(Pretrained):
             kind = _WITH_IMAGES  # without an image, it is its text side
         # With several GPUs, "auto" spreads a large model over them.
         placement = "auto" if self.device == "cuda" else self.device
-        network, report = self.load(
-            kind, dtype=hardware.loading_dtype(self.dtype), device_map=placement, output_loading_info=True
+        network, report = self.load_weights(
+            kind, dtype=hardware.loading_dtype(self.dtype), device_map=placement
         )
         # transformers would fill missing weights with noise, and would run a masked model as if it were
         # causal.

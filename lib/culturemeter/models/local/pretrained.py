@@ -116,6 +116,10 @@ class Pretrained:
                 f"{self.name} gave scores that are not numbers in {self.dtype}. Use bfloat16 or float32."
             )
 
+    def load_weights(self, kind: Any, **arguments: Any) -> tuple[Any, dict[str, Any]]:
+        """The network, and transformers' report of the weights that it lacks."""
+        return self.load(kind, output_loading_info=True, **hardware.OWN_KERNELS, **arguments)
+
     def load(self, kind: Any, folder: Path | None = None, **arguments: Any) -> Any:
         """What `kind` reads from the checkpoint, or from another folder."""
         try:

@@ -46,7 +46,7 @@ def train(
     record |= {"data_hash": digest([contexts, options, golds]), "questions": len(questions)}
 
     torch.manual_seed(schedule.seed)
-    network = encoder.load(transformers.AutoModelForMultipleChoice, dtype=torch.float32)
+    network, _ = encoder.load_weights(transformers.AutoModelForMultipleChoice, dtype=torch.float32)
     out.mkdir(parents=True, exist_ok=True)  # so that a folder which cannot be made costs no training
     network.to(encoder.device).train()
     steps = schedule.epochs * math.ceil(len(questions) / schedule.batch_size)
