@@ -122,6 +122,24 @@ def test_damaged_settings_can_be_mended_as_the_message_says(own_results):
     )
 
 
+def test_a_run_that_ends_while_it_is_read_shows_no_part_of_an_entity(own_results, monkeypatch):
+    from culturemeter.runs import store
+
+    items = made_up_items(3)
+    cm.evaluate(Scripted(), items)
+    (run,) = store.find_runs(own_results)
+    whole = run.answers()
+    run.plan(whole)
+
+    def before_the_end(self):
+        for plan in self.folder.glob("plan-*"):
+            plan.unlink()
+        return whole.iloc[1:]
+
+    monkeypatch.setattr(store.Run, "answers", before_the_end)
+    assert cm.list_runs(own_results)["answers"].tolist() == [8]
+
+
 def test_processes_can_share_a_folder_while_it_is_read(own_results):
     program = """
 import sys, scripted, culturemeter as cm

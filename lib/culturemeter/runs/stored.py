@@ -51,14 +51,16 @@ class Stored(NamedTuple):
 
     def read(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The answers of the complete entities, and the planned questions that are still open."""
+        # An evaluation may end, and drop its plan, or begin while the answers are read. So plans are read on
+        # both sides of them.
+        plans = [plan for part in self.parts for plan in part.plans()]
         answers = pd.concat(part.answers() for part in self.parts)
+        plans += [plan for part in self.parts for plan in part.plans()]
         if len(self.parts) > 1:
             store.refuse_other_questions(answers, self.label)
             answers = answers.sort_values("status", key=lambda status: status == "failed", kind="stable")
             answers = answers.drop_duplicates(store.KEY).sort_values(store.KEY)
-        plans = [
-            plan for part in self.parts for plan in part.plans() if not store.is_among(plan, answers).all()
-        ]
+        plans = [plan for plan in plans if not store.is_among(plan, answers).all()]
         planned = pd.concat(plans or [answers[store.PLAN.names].head(0)]).drop_duplicates(
             store.KEY, ignore_index=True
         )
