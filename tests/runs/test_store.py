@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import culturemeter as cm
+from culturemeter.runs import store
 from scripted import Scripted, made_up_items
 
 ITEMS = made_up_items()
@@ -123,8 +124,6 @@ def test_damaged_settings_can_be_mended_as_the_message_says(own_results):
 
 
 def test_a_run_that_ends_while_it_is_read_shows_no_part_of_an_entity(own_results, monkeypatch):
-    from culturemeter.runs import store
-
     items = made_up_items(3)
     cm.evaluate(Scripted(), items)
     (run,) = store.find_runs(own_results)

@@ -11,7 +11,7 @@ from culturemeter.models.local import prefix_tree
 
 # On a GPU, transformers would fetch kernels from the Hub and run them. That fails offline, and is code that
 # no run's revision pins.
-OWN_KERNELS = {"use_kernels": False}
+OWN_KERNELS: dict[str, Any] = {"use_kernels": False}
 DTYPES = ("auto", "float32", "bfloat16", "float16", "int8")
 # These only ever call their linear layers, and keep no state between calls. Others may read a layer's
 # weights, which packing would hide, or may be unsafe to share between threads.
