@@ -65,7 +65,7 @@ def verdict_in(reply: str, options: Sequence[str], is_cut: bool) -> int | None:
 
     Its reasons are never searched, since "no" and "yes" are words of any sentence.
     """
-    said = _plain(after_thinking(reply))
+    said = _unaffixed(after_thinking(reply), options)
     unnamed = [""] * len(options)
     first_words = re.match(r"[^\n.,;:!]*", said)[0]
     for part in filter(None, [final_answer(reply), said, first_words]):
@@ -100,7 +100,7 @@ def _in_prose(text: str, options: Sequence[str]) -> int | None:
 
 
 def _by_place(text: str, options: Sequence[str]) -> int | None:
-    text = _plain(text)
+    text = _unaffixed(text, options)
     return choice_among(text, mentions_in(text, options), options)
 
 
@@ -115,7 +115,7 @@ def _as_final(text: str, options: Sequence[str]) -> int | None:
 
 def _as_announced(text: str, options: Sequence[str]) -> int | None:
     """The option that the last line calls the answer, or else that the first gives with no second thought."""
-    text = _plain(text)
+    text = _unaffixed(text, options)
     first, *rest = re.split(r"\s*\n\s*", text)
     if rest and (closing := announced_in(rest[-1], options, needs_the_word=True)) is not None:
         return closing
@@ -168,5 +168,10 @@ def _plain(text: str) -> str:
     """The text in normal form, without markup and special tokens."""
     text = re.sub(r"\\boxed ?\{|<answer>|\[\[(?=.{1,400}\]\])", " Answer: ", _normal(text)).replace("]]", "")
     text = re.sub(r"\\(?:text|math)\w{0,9} ?\{|</?\w{1,30}>|<\|[^|<>]{1,40}\|>|[*_`$}]", "", text)
-    text = _AFFIXED.sub(r"\1", text)
     return re.sub(" +", " ", text).strip()
+
+
+def _unaffixed(text: str, options: Sequence[str]) -> str:
+    """The plain text with its labels as words of their own. An option such as hep-B stays as it is."""
+    own_words = set(re.findall(r"[\w'’-]+", " ".join(options).casefold()))
+    return _AFFIXED.sub(lambda word: word[0] if word[0].casefold() in own_words else word[1], _plain(text))

@@ -17,6 +17,7 @@ _LABEL = re.compile(
 _EDGE = re.compile(rf"(?<!{LETTER}(?={LETTER})|[\d^](?=\d)|\d[.,](?=\d)|\d(?=[.,]\d|\^))")
 _SPACED_WORD = re.compile(rf"(?:{LETTER}|[\d\p{{Hangul}}])+")
 _ANNOUNCED = re.compile(rf"(?:{phrases.CHOOSES}|{phrases.AN_OPTION}).{{0,16}}$", re.IGNORECASE)
+_AFTER_A_LETTER = re.compile(phrases.AFTER_A_LETTER)
 _GAP = re.compile(r"[ .):\]\-–—(\"“]{0,6}")
 _SENTENCE_END = re.compile(r"\n|[.!?]+[\"”)]?(?: |$)|[。।؟]")
 # Every rule looks only this far from a mention, so time grows in step with the reply.
@@ -116,7 +117,7 @@ def _is_label(label: str, mention: Mention) -> bool:
     if (starts_a_phrase or label == "I") and re.match(r" ['\"“]?\p{Latin}", after):
         # As in "A B" and "A eller C", another label close by makes it one too.
         one_word = rf"(?:(?!{phrases.AN_OPTION})\w{{1,5}} )?" * (label != "I")
-        return re.match(rf" (?:{phrases.AFTER_A_LETTER}|{one_word}[B-H])\b", after) is not None
+        return bool(_AFTER_A_LETTER.match(after, 1) or re.match(rf" {one_word}[B-H]\b", after))
     if label in labels.LATIN:
         return True
     if re.fullmatch(r"\p{Hangul}{2}|[\p{Katakana}ー]{2}", lead[-1:] + label[0]) or (

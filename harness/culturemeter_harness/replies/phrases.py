@@ -17,5 +17,5 @@ OF_ANOTHER = regex.compile(
 SECOND_THOUGHT = r"\b(?:wait|actually|correction|on second thoughts?)\b"
 OR = r"\b(?:or|oder|ou?|или|atau|या|أو)\b|/|または|或|또는"
 AN_OPTION = r"option|opción|opção|letra"
-# A and I are words too, but before these they are letters.
-AFTER_A_LETTER = r"is|because|since|seems|ist|weil|es|porque"
+# A, E and I are words too, but before these they are letters.
+AFTER_A_LETTER = any_language("follows")

@@ -8,6 +8,7 @@ import pytest
 
 import culturemeter as cm
 from announced_choices import readings
+from culturemeter_harness.replies.text import LEXICON
 
 CITIES = ["Lima", "Cusco", "Arequipa", "Trujillo"]
 TEN = ["Miso", "Ugali", "Mole", "Pho", "Injera", "Borscht", "Laksa", "Tagine", "Pierogi", "Ceviche"]
@@ -138,3 +139,60 @@ def test_a_verb_that_is_spelled_as_a_letters_name_is_no_choice(letter):
         letter
     )
     assert cm.extract_choice(reasons, CITIES) is None
+
+
+def test_any_short_affix_leaves_a_label_as_it_is():
+    generator = random.Random(0)
+    for _ in range(100):
+        choice = generator.randrange(4)
+        affix = "".join(generator.choices("dgıklmnrstuü", k=generator.randint(1, 3)))
+        label = generator.choice(["{0}'{1}", "{0}’{1}", "{0}-{1}", "{1}-{0}"]).format("ABCD"[choice], affix)
+        reply = f"Doğru cevap {label}{generator.choice(['', '.', ':'])}"
+        assert cm.extract_choice(reply, CITIES) == choice, reply
+
+
+def test_an_option_that_looks_like_an_affixed_label_is_read_as_its_text():
+    generator = random.Random(0)
+    forms = ["{}'s", "hep-{}", "pro-{}", "{}-day", "two {}'s"]
+    for _ in range(100):
+        options = generator.sample([form.format(letter) for form in forms for letter in "AB"], 4)
+        choice = generator.randrange(4)
+        reply = generator.choice(["{}", "{}.", "The answer is {}.", "Cevap: {}"]).format(options[choice])
+        assert cm.extract_choice(reply, options) == choice, (reply, options)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        *("{} aukera zuzena da.", "{} seçeneği doğrudur.", "{} on oikein.", "{} är rätt.", "{} è corretta."),
+        *(
+            "{} est la bonne réponse.",
+            "{} a helyes válasz.",
+            "{} é a resposta correta.",
+            "{} là đáp án đúng.",
+        ),
+    ],
+)
+def test_a_sentence_may_start_with_a_as_with_any_label(sentence):
+    assert [cm.extract_choice(sentence.format(letter), CITIES) for letter in "ABCD"] == [0, 1, 2, 3]
+
+
+def test_every_language_in_latin_letters_can_start_a_sentence_with_the_label_a():
+    latin = [words for words in LEXICON.values() if re.match("[a-zõ]", words.get("right", ""))]
+    assert len(latin) > 40
+    for words in latin:
+        for follower in words["follows"].replace("*", "").split(", "):
+            replies = [f"{letter} {follower} bdg." for letter in "ABCD"]
+            assert [cm.extract_choice(reply, CITIES) for reply in replies] == [0, 1, 2, 3], follower
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        *("A resposta correta é", "A helyes válasz", "A good answer is", "A mon avis c'est"),
+        *("A este respecto es", "A est di Roma è", "A on tvrdí", "A da esquerda é", "A jest to"),
+    ],
+)
+def test_the_word_a_is_no_label(opening):
+    assert cm.extract_choice(f"{opening} bdg.", CITIES) is None
+    assert cm.extract_choice(f"{opening} Cusco.", CITIES) == 1
