@@ -30,7 +30,8 @@ class Benchmark(BenchmarkInfo):
     """A benchmark with its questions."""
 
     # At least the requested languages, with the `variant`'s full name. A frame with a `data_hash` names its
-    # release by that, and one without is named by all of its text. It is None where only grades are known.
+    # release by that, and one without is named by all of its text. A question that the variant cannot put has
+    # no `prompt`. It is None where only grades are known.
     questions: Callable[[Request], pd.DataFrame] | None = None
     # The files of these languages, downloaded if need be.
     fetch: Callable[[list[str]], list[Path]] = lambda languages: []

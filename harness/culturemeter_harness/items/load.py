@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from culturemeter.errors import CulturemeterError, one_of, whole_number
+from culturemeter.errors import CulturemeterError, listed, one_of, warn, whole_number
 from culturemeter.load.benchmarks import SUBSETS, Named, narrowed, of_nation, weights
 from culturemeter.load.files import digest
 from culturemeter.load.names import Names, pick_languages
@@ -65,14 +65,24 @@ def load_items(
             raise CulturemeterError(f"{source.name} takes no `{field}`. Leave that out.")
     narrowed(pd.DataFrame(columns=_FIRST), source, languages, nations, domains)  # before any download
 
-    items = source.questions(request)
-    items = identified(items, source.name, subset)
+    questions = source.questions(request)
+    if len(left_out := questions[questions["prompt"].isna()]):
+        _warn_of(narrowed(left_out, source, languages, nations, domains), variant)
+    items = identified(questions.dropna(subset="prompt"), source.name, subset)
     if subset == "clean":
         items = items[items.pop("clean")]
     items = narrowed(items, source, languages, nations, domains).assign(cell_size=cell_sizes)
     if sample is not None:
         items = _sample(items, whole_number("sample", sample, 1), whole_number("seed", seed, 0), sampling)
     return weighed(items if nation is None else of_nation(items, nation), source.name)
+
+
+def _warn_of(left_out: pd.DataFrame, variant: str) -> None:
+    if len(left_out):
+        warn(
+            f"{variant} cannot put {len(left_out):,} of these questions exactly, and leaves them out. "
+            f"They are on {listed(left_out['domain'].unique())}, in {listed(left_out['language'].unique())}."
+        )
 
 
 def identified(questions: pd.DataFrame, benchmark: str, subset: str = "all") -> pd.DataFrame:

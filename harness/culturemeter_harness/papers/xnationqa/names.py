@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from culturemeter.errors import listed, warn
 from culturemeter_harness.items.variants import lettered
 from culturemeter_harness.items.years import parse_year
 
@@ -31,7 +30,7 @@ def respelled(
 ) -> pd.DataFrame:
     """The prompts with the entity and the options spelled anew, in their own wording or in English's.
 
-    Every variant leaves out the same prompts: those in which the entity does not stand exactly once, and
+    In every variant the same prompts are missing: those in which the entity does not stand exactly once, and
     those whose options are not English's.
     """
     originals = {row.item: row for row in items[items["language"] == "eng_Latn"].itertuples()}
@@ -45,13 +44,7 @@ def respelled(
         question = question.replace(wording.local_name, entity(local.local_name, english.local_name))
         shown = list(map(options, local.options, english.options))
         changed[local.Index] = ("\n".join([question, *lettered(shown), cue]), shown)
-    if len(left_out := items.drop(list(changed))):
-        warn(
-            f"This variant lacks {len(left_out):,} prompts on {listed(left_out['domain'].unique())}, in "
-            f"{listed(left_out['language'].unique())}, whose names or options do not match English's."
-        )
-    prompts, option_lists = zip(*changed.values(), strict=True)
-    return items.loc[list(changed)].assign(prompt=prompts, options=option_lists)
+    return items.assign(**pd.DataFrame.from_dict(changed, "index", columns=["prompt", "options"]))
 
 
 def _can_be_placed(local: Any, english: Any) -> bool:

@@ -35,7 +35,7 @@ def test_a_variant_changes_just_its_part_and_leaves_english_as_it_is(variant, ex
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_whatever_cannot_be_placed_is_left_out_and_counted(variant):
+def test_whatever_cannot_be_placed_has_no_prompt(variant):
     faults = [
         {"local_name": "Кремль"},
         {"prompt": question("rus_Cyrl", "Красный форт, Красный форт", RUSSIAN[1])["prompt"]},
@@ -46,13 +46,12 @@ def test_whatever_cannot_be_placed_is_left_out_and_counted(variant):
     rows = []
     for item, fault in enumerate(drawn):
         rows += [question("eng_Latn", *ENGLISH, item=item), question("rus_Cyrl", *RUSSIAN, item=item) | fault]
-    with pytest.warns(cm.CulturemeterWarning, match=f"lacks {sum(map(bool, drawn))} prompts"):
-        kept = VARIANTS[variant](pd.DataFrame(rows)).query("language == 'rus_Cyrl'")
+    kept = VARIANTS[variant](pd.DataFrame(rows)).query("language == 'rus_Cyrl' and prompt.notna()")
     assert kept["item"].tolist() == [item for item, fault in enumerate(drawn) if not fault]
 
 
 def test_the_release_loses_only_its_wars_in_three_languages(real_items):
-    with pytest.warns(cm.CulturemeterWarning, match="prompts on war"):
+    with pytest.warns(cm.CulturemeterWarning, match="cannot put 7,416 of these .* on war"):
         items = cm.load_items(variant="english_names").set_index(["item", "language"])
     released = real_items.set_index(["item", "language"])
     assert released.drop(items.index).groupby(["domain", "language"]).size().to_dict() == {
@@ -60,3 +59,11 @@ def test_the_release_loses_only_its_wars_in_three_languages(real_items):
     }
     assert items["gold"].equals(released["gold"][items.index])
     assert all(name in prompt for name, prompt in zip(items["name"], items["prompt"], strict=True))
+
+
+@pytest.mark.filterwarnings("error::culturemeter.CulturemeterWarning")
+def test_only_the_questions_that_were_asked_for_count_as_left_out(real_items):
+    places = cm.load_items(variant="english_wording", domains="monument,national_park")
+    assert len(places) == real_items["domain"].isin(["monument", "national_park"]).sum()
+    with pytest.warns(cm.CulturemeterWarning, match="cannot put 2,472 of these .* in rus_Cyrl"):
+        cm.load_items(variant="english_wording", languages="hi,ru")
