@@ -50,17 +50,14 @@ def grades(with_graders: bool = False) -> pd.DataFrame:
         "cluster": items.groupby(english["Question"]).transform("first"),
     }
     for name, path in tqdm(files.items(), "X-FaKT", unit="file"):
-        rows, language = _read(path), language_code(Path(name).stem)
-        is_wrong = rows["llm_output"].str.contains(_WRONG, regex=False)
-        named = nations_in(
-            rows["Predicted"].where(is_wrong, ""), language, dict(zip(rows["answers"], nations, strict=True))
-        )
-        about = {"model": name.partition("/")[0], "language": language, "n_options": 0}
+        rows = _read(path)
+        judged = _judged(name, rows)
+        language = judged["language"][0]
+        spellings = dict(zip(rows["answers"], nations, strict=True))
+        named = nations_in(rows["Predicted"].mask(judged["correct"], ""), language, spellings)
         accepted = list(zip(rows["answers"], english["answers"], strict=True))
         own = _by_the_graders(rows["Predicted"], accepted, language) if with_graders else {}
-        parts.append(
-            pd.DataFrame(facts | about | own | {"correct": ~is_wrong, "named": named.map(", ".join)})
-        )
+        parts.append(judged.assign(**facts, **own, n_options=0, named=named.map(", ".join)))
     return pd.concat(parts, ignore_index=True)
 
 
@@ -79,17 +76,20 @@ def reading_grades() -> pd.DataFrame:
     """The judge's grades on the test of reading. A question is known by its row."""
     parts = []
     for name, path in fetch(READING_SOURCE).items():
-        is_right = ~_read(path)["llm_output"].str.contains(_WRONG, regex=False)
-        about = {"model": name.partition("/")[0], "language": language_code(Path(name).stem)}
-        parts.append(
-            pd.DataFrame(about | {"item": is_right.index.map("reading/{}".format), "correct": is_right})
-        )
+        judged = _judged(name, _read(path))
+        parts.append(judged.assign(item=judged.index.map("reading/{}".format)))
     return pd.concat(parts).sort_values(QUESTION_OF_A_MODEL, ignore_index=True)
 
 
 def record_reading(results: Path) -> None:
     """Keep the grades on the test of reading in `results`."""
     write_whole(results / READING, as_parquet(reading_grades()))
+
+
+def _judged(name: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """The judge's grade of each row of a released file, with the file's model and language."""
+    about = {"model": name.partition("/")[0], "language": language_code(Path(name).stem)}
+    return pd.DataFrame(about | {"correct": ~rows["llm_output"].str.contains(_WRONG, regex=False)})
 
 
 def _by_the_graders(

@@ -24,6 +24,21 @@ def test_a_broken_translation_heads_the_suspects_whatever_is_hard(seed):
     assert (worst["item"], worst["language"], worst["here"]) == (7, "b", 0)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_question_that_few_models_answered_is_no_suspect(seed):
+    generator = np.random.default_rng(seed)
+    index = pd.MultiIndex.from_product(
+        [range(6), range(40), list("abc")], names=["model", "item", "language"]
+    )
+    rows = index.to_frame(index=False).assign(correct=lambda rows: generator.random(len(rows)) < 0.7)
+    answered_by = generator.integers(1, 7, 40)
+    residuals = definitions("xfakt").residuals
+    listed = residuals(rows[rows["model"] < answered_by[rows["item"]]])
+    assert set(listed["item"]) == set(np.flatnonzero(answered_by >= 5))
+    assert residuals(rows.query("model < 4")).empty
+    assert residuals(rows.query("language == 'a'")).empty
+
+
 def test_the_labelled_suspects_are_the_listed_ones():
     labelled = recorded("xfakt/suspects.csv")
     assert labelled["drawn"].value_counts().to_dict() == {"random": 40, "worst": 40}
@@ -44,3 +59,12 @@ def test_the_recorded_reading_is_the_releases(real_data):
     real_data("xfakt-reading")
     grades = reading_grades()
     assert len(grades.merge(recorded("xfakt/reading.parquet"))) == len(grades) == 14 * 13 * 156
+
+
+def test_both_notebooks_test_a_slope_on_reading_alike():
+    generator = np.random.default_rng(0)
+    for languages in (4, 6, 13):
+        points = pd.DataFrame({"estimate": np.linspace(0.3, 1, languages), "se": 0.01})
+        points["knowledge"] = points["estimate"] / 4 + generator.normal(0, 0.1, languages)
+        here, there = (definitions(name).slope_on_reading(points) for name in ("xfakt", "decoupling"))
+        assert here.items() <= there.items()

@@ -8,6 +8,7 @@ import pytest
 
 import culturemeter as cm
 from culturemeter_harness.cli import main
+from notebook_tools import definitions
 
 
 def test_importing_their_parsed_answers_gives_their_112_accuracies(real_data):
@@ -49,6 +50,10 @@ def test_seaeval_gives_one_report_of_eight_models_with_five_runs(real_data, tmp_
     assert set(pd.read_csv(tmp_path / "out/accuracy/overall.csv")["n"]) == {150}
     markets = (tmp_path / "out/markets.html").read_text("utf-8")
     assert ("<b>Standard Malay</b>" in markets, "nan" in re.findall(r"[a-z]+", markets)) == (True, False)
+
+    study = cm.Study("mine", input_dir=str(tmp_path / "results"))
+    suspects = definitions("xfakt").suspects_of(study, where[1])
+    assert (suspects["prompt"].count(), (suspects["here"] < suspects["elsewhere"]).all()) == (40, True)
 
 
 def test_eclektic_transfers_by_the_judges_majority(real_data, tmp_path):
