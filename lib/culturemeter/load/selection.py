@@ -405,7 +405,7 @@ class Selection:
         --------
         >>> import culturemeter as cm
         >>> study = cm.Study("mine", models="granite-3.3-2b-instruct", languages="en,hi")
-        >>> study.selection.runs()["protocol"].tolist()
+        >>> study.selection.runs()["protocol"].unique().tolist()
         ['likelihood']
         """
         runs = list_runs(self.folders, self.source)
