@@ -37,9 +37,9 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(items):
-    """The files that run notebooks go first, or one worker would end on them while the others wait."""
-    slow = ("test_default_run.py", "test_without_the_harness.py", "test_lab.py", "test_real_server.py")
-    items.sort(key=lambda item: item.path.name not in slow)
+    """The slowest files go first, or one worker would end on them while the others wait."""
+    slow = ("default_run", "without_the_harness", "lab", "real_server", "calibration")
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in slow)
 
 
 @pytest.fixture(scope="session")

@@ -179,11 +179,12 @@ def test_a_users_model_joins_every_notebook_and_the_recorded_runs_are_untouched(
     )
     tables = {name: pd.read_csv(tmp_path / "out" / name) for name in files(tmp_path / "out", "csv")}
     without = [
-        str(name)
+        name.as_posix()
         for name, table in tables.items()
-        if "model" in table and "belebele" not in name.stem and not table.isin([model.name]).any(axis=None)
+        if "model" in table and not table.isin([model.name]).any(axis=None)
     ]
-    assert without == []
+    # These take runs on Belebele, or on the variants of names.
+    assert [name for name in without if not re.search("/belebele|^names/", name)] == []
     assert not (tmp_path / "out/belebele").exists()
     assert len(list(own_results.rglob("run.json"))) == 1
     assert recorded == {path: path.stat().st_mtime_ns for path in paths.RECORDED.rglob("*")}
