@@ -14,12 +14,13 @@ import regex as re
 from culturemeter_harness.replies import phrases
 from culturemeter_harness.replies.mentions import Mention, mentions_in, sentence_ends, words_in
 
-_ANSWER, _RIGHT, _WRONG, _REVISES, _OR = (
+_ANSWER, _RIGHT, _WRONG, _ALTHOUGH, _REVISES, _OR = (
     re.compile(words, re.IGNORECASE)
     for words in (
         phrases.CHOOSES,
         phrases.RIGHT,
         phrases.WRONG,
+        phrases.ALTHOUGH,
         rf"{phrases.SECOND_THOUGHT}|\bfinal\b",
         phrases.OR,
     )
@@ -181,7 +182,13 @@ def _is_announced(mention: Mention) -> bool:
     is_near = found and words_in(lead[found[-1].end() :]) <= 3
     # "Answer D is too broad" only names it.
     is_a_name = found and not lead[found[-1].end() :].strip(" (") and words_in(mention.trail) > 1.5
-    return bool((is_near and not is_a_name) or _judged(mention) > 0)
+    return bool((is_near and not is_a_name) or (_judged(mention) > 0 and not _is_conceded(mention)))
+
+
+def _is_conceded(mention: Mention) -> bool:
+    """Whether it is in an opening clause such as "Although B is right,", whose praise is no verdict."""
+    opening, *rest = re.split("[,、،]", f"{mention.lead} {mention.trail}")
+    return bool(rest and len(opening) > len(mention.lead) and _ALTHOUGH.search(opening))
 
 
 def _judged(mention: Mention) -> int:

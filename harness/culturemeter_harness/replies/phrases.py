@@ -9,6 +9,7 @@ CHOOSES = (
     rf"{ANSWER}|\b(?:choose|chose|pick|select|(?:correct|best) (?:option|choice|one))\b|[选選](?![项項択])"
 )
 RIGHT, WRONG, NOT, NOT_AFTER = map(any_language, ("right", "wrong", "not", "not_after"))
+ALTHOUGH = any_language("although")
 # Before a colon, or as a key or a tag, these introduce an option that is not chosen.
 OF_ANOTHER = regex.compile(
     rf"{WRONG}|\b(?:eliminat\w*|exclu\w*|reject\w*|rule[ds]? out|distractors?|example|other|possible|why)\b",

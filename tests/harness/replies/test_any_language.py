@@ -141,6 +141,36 @@ def test_a_verb_that_is_spelled_as_a_letters_name_is_no_choice(letter):
     assert cm.extract_choice(reasons, CITIES) is None
 
 
+def test_a_letters_name_that_ends_a_clause_is_no_choice():
+    generator = random.Random(0)
+    for name, letters in ("ਸੀ", "ਕਗਚਜਟਤਨਪਮਰਲ"), ("सी", "कगचजटतनपमरल"), ("डी", "कगचजटतनपमरल"):
+        for _ in range(30):
+            words = ["".join(generator.choices(letters, k=3)) for _ in range(generator.randint(1, 6))]
+            reason = f"{' '.join(words)} {name}{generator.choice('।.,')}"
+            choice = generator.randrange(4)
+            assert cm.extract_choice(reason, CITIES) is None, reason
+            assert cm.extract_choice(f"{'ABCD'[choice]}: bdg\n\n{reason}", CITIES) == choice, reason
+
+
+def test_praise_that_is_only_granted_does_not_overrule_the_choice():
+    generator = random.Random(0)
+    for words in (words for words in LEXICON.values() if "right" in words):
+        right = words["right"].replace("*", "").split(", ")[0]
+        for although in words["although"].replace("*", "").split(", "):
+            chosen, other = generator.sample("BCD", 2)
+            first = f"{chosen} bdg klm prs tvd."
+            granted = generator.choice([f"{although} {other} {right}", f"{other} {right} {although}"])
+            for reply in (
+                f"{first} {granted}, gdb mlk.",
+                f"{although} {other} bdg, {chosen} {right}, gdb mlk.",
+            ):
+                assert cm.extract_choice(reply, CITIES) == "ABCD".index(chosen), reply
+            # Without that word, the praise is a verdict.
+            assert cm.extract_choice(f"{first} {other} {right}, gdb mlk.", CITIES) == "ABCD".index(other), (
+                right
+            )
+
+
 def test_any_short_affix_leaves_a_label_as_it_is():
     generator = random.Random(0)
     for _ in range(100):
@@ -164,6 +194,7 @@ def test_an_option_that_looks_like_an_affixed_label_is_read_as_its_text():
 @pytest.mark.parametrize(
     "sentence",
     [
+        *("{} would be my answer.", "{} ir pareizā atbilde.", "{} është e saktë.", "{}, protože to sedí."),
         *("{} aukera zuzena da.", "{} seçeneği doğrudur.", "{} on oikein.", "{} är rätt.", "{} è corretta."),
         *(
             "{} est la bonne réponse.",
@@ -191,6 +222,7 @@ def test_every_language_in_latin_letters_can_start_a_sentence_with_the_label_a()
     [
         *("A resposta correta é", "A helyes válasz", "A good answer is", "A mon avis c'est"),
         *("A este respecto es", "A est di Roma è", "A on tvrdí", "A da esquerda é", "A jest to"),
+        *("A ir a", "A është", "A yw", "A protože je to", "A ponieważ to", "A ker je to"),
     ],
 )
 def test_the_word_a_is_no_label(opening):
