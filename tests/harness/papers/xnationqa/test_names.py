@@ -6,6 +6,7 @@ import pytest
 import culturemeter as cm
 from culturemeter_harness.items.variants import lettered
 from culturemeter_harness.papers.xnationqa.names import VARIANTS
+from scripted import made_up_release
 
 WORDINGS = {"eng_Latn": ("Where is {}?", "Answer: "), "rus_Cyrl": ("Где {}?", "Ответ: ")}
 ENGLISH = ("Red Fort", ["Delhi", "Goa"])
@@ -48,6 +49,19 @@ def test_whatever_cannot_be_placed_has_no_prompt(variant):
         rows += [question("eng_Latn", *ENGLISH, item=item), question("rus_Cyrl", *RUSSIAN, item=item) | fault]
     kept = VARIANTS[variant](pd.DataFrame(rows)).query("language == 'rus_Cyrl' and prompt.notna()")
     assert kept["item"].tolist() == [item for item, fault in enumerate(drawn) if not fault]
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_what_is_left_out_is_counted(variant, monkeypatch):
+    generator = random.Random(variant)
+    release = made_up_release()
+    translated = release.index[release["language"] != "eng_Latn"].tolist()
+    faulty = generator.sample(translated, generator.randint(1, 7))
+    release.loc[faulty, "local_name"] = "a name that the prompt lacks"
+    monkeypatch.setattr("culturemeter_harness.papers.xnationqa.data.read", lambda: release)
+    with pytest.warns(cm.CulturemeterWarning, match=f"cannot put {len(faulty)} of these"):
+        items = cm.load_items(variant=variant)
+    assert len(items) == len(release) - len(faulty)
 
 
 def test_the_release_loses_only_its_wars_in_three_languages(real_items):
