@@ -38,7 +38,7 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, or one worker would end on them while the others wait."""
-    slow = ("default_run", "without_the_harness", "lab", "real_server", "calibration")
+    slow = ("default_run", "lab", "real_server", "calibration")
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in slow)
 
 

@@ -22,6 +22,14 @@ from culturemeter_harness.report import runner
 from culturemeter_harness.report.notebooks import Notebook, notebooks
 
 COMMITTED = paths.KIT / "figures"
+ON_BUILDING = ("translations", "builder")
+# Python runs this as it starts. Where the variable is set, no kernel can import the harness.
+NO_HARNESS = """
+import os, sys
+
+if os.environ["NO_HARNESS"] and "ipykernel_launcher" in sys.orig_argv:
+    sys.modules["culturemeter_harness"] = None
+"""
 
 
 @pytest.fixture(scope="module")
@@ -36,17 +44,18 @@ def installed(tmp_path_factory):
     subprocess.run([sys.executable, "-m", *install], check=True)
     for name in ("torch", "transformers", "jieba", "tiktoken"):
         (site / f"{name}.py").write_text("raise ImportError('the default run must not need this')")
+    (site / "sitecustomize.py").write_text(NO_HARNESS)
     absent = dict.fromkeys(["CULTUREMETER_DATA", "CULTUREMETER_RESULTS"], str(folder / "absent"))
 
-    def command(*arguments, cwd):
+    def command(*arguments, cwd, harness=True, fails=False):
         done = subprocess.run(
             [site / "bin/culturemeter", *arguments],
             cwd=cwd,
-            env=os.environ | absent | {"PYTHONPATH": str(site)},
+            env=os.environ | absent | {"PYTHONPATH": str(site), "NO_HARNESS": "" if harness else "yes"},
             capture_output=True,
             text=True,
         )
-        assert done.returncode == 0, done.stderr
+        assert bool(done.returncode) == fails, done.stderr
         return done
 
     return command
@@ -54,8 +63,12 @@ def installed(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def default_run(installed, tmp_path_factory):
+    """Only the notebooks on building a benchmark may have the harness. The rest need just the library."""
     folder = tmp_path_factory.mktemp("default run")
-    assert installed("run", "--out", "out", cwd=folder).stdout.endswith(f"{folder / 'out/index.html'}\n")
+    others = [notebook.name for notebook in notebooks() if notebook.name not in ON_BUILDING]
+    for names, harness in (others, False), (ON_BUILDING, True):
+        done = installed("run", "--out", "out", "--only", ",".join(names), cwd=folder, harness=harness)
+        assert done.stdout.endswith(f"{folder / 'out/index.html'}\n")
     return folder / "out"
 
 
@@ -69,6 +82,11 @@ def test_the_committed_results_are_what_the_code_gives(default_run):
         pd.testing.assert_frame_equal(
             pd.read_csv(default_run / name), pd.read_csv(COMMITTED / name), atol=2e-3, obj=str(name)
         )
+
+
+def test_the_harness_is_truly_kept_from_the_kernels(installed, tmp_path):
+    done = installed("run", "--only", "builder", cwd=tmp_path, harness=False, fails=True)
+    assert "culturemeter_harness" in done.stderr
 
 
 def test_every_result_comes_in_both_formats(default_run):
