@@ -22,13 +22,20 @@ from culturemeter_harness.report import runner
 from culturemeter_harness.report.notebooks import Notebook, notebooks
 
 COMMITTED = paths.KIT / "figures"
-ON_BUILDING = ("translations", "builder")
-# Python runs this as it starts. Where the variable is set, no kernel can import the harness.
-NO_HARNESS = """
-import os, sys
+ON_BUILDING = "translations|builder"
+# Python runs this as it starts. In a kernel, the library then finds the harness only for the named notebooks.
+HIDING_THE_HARNESS = """
+import importlib.util, os, re, sys
 
-if os.environ["NO_HARNESS"] and "ipykernel_launcher" in sys.orig_argv:
-    sys.modules["culturemeter_harness"] = None
+def find_spec(name, *rest, truly=importlib.util.find_spec):
+    if name == "culturemeter_harness":
+        cells = "".join(get_ipython().user_ns["In"])
+        if not re.search(f'Study."({os.environ["WITH_THE_HARNESS"]})"', cells):
+            return None
+    return truly(name, *rest)
+
+if "ipykernel_launcher" in sys.orig_argv:
+    importlib.util.find_spec = find_spec
 """
 
 
@@ -44,14 +51,14 @@ def installed(tmp_path_factory):
     subprocess.run([sys.executable, "-m", *install], check=True)
     for name in ("torch", "transformers", "jieba", "tiktoken"):
         (site / f"{name}.py").write_text("raise ImportError('the default run must not need this')")
-    (site / "sitecustomize.py").write_text(NO_HARNESS)
+    (site / "sitecustomize.py").write_text(HIDING_THE_HARNESS)
     absent = dict.fromkeys(["CULTUREMETER_DATA", "CULTUREMETER_RESULTS"], str(folder / "absent"))
 
-    def command(*arguments, cwd, harness=True, fails=False):
+    def command(*arguments, cwd, with_the_harness=ON_BUILDING, fails=False):
         done = subprocess.run(
             [site / "bin/culturemeter", *arguments],
             cwd=cwd,
-            env=os.environ | absent | {"PYTHONPATH": str(site), "NO_HARNESS": "" if harness else "yes"},
+            env=os.environ | absent | {"PYTHONPATH": str(site), "WITH_THE_HARNESS": with_the_harness},
             capture_output=True,
             text=True,
         )
@@ -65,10 +72,7 @@ def installed(tmp_path_factory):
 def default_run(installed, tmp_path_factory):
     """Only the notebooks on building a benchmark may have the harness. The rest need just the library."""
     folder = tmp_path_factory.mktemp("default run")
-    others = [notebook.name for notebook in notebooks() if notebook.name not in ON_BUILDING]
-    for names, harness in (others, False), (ON_BUILDING, True):
-        done = installed("run", "--out", "out", "--only", ",".join(names), cwd=folder, harness=harness)
-        assert done.stdout.endswith(f"{folder / 'out/index.html'}\n")
+    assert installed("run", "--out", "out", cwd=folder).stdout.endswith(f"{folder / 'out/index.html'}\n")
     return folder / "out"
 
 
@@ -78,6 +82,8 @@ def files(folder, *suffixes):
 
 def test_the_committed_results_are_what_the_code_gives(default_run):
     assert files(default_run, "csv", "tex", "png") == files(COMMITTED, "csv", "tex", "png")
+    for gallery in default_run / "README.md", COMMITTED / "README.md":
+        assert all(str(name) in gallery.read_text("utf-8") for name in files(default_run, "csv", "png"))
     for name in files(default_run, "csv"):
         pd.testing.assert_frame_equal(
             pd.read_csv(default_run / name), pd.read_csv(COMMITTED / name), atol=2e-3, obj=str(name)
@@ -85,8 +91,8 @@ def test_the_committed_results_are_what_the_code_gives(default_run):
 
 
 def test_the_harness_is_truly_kept_from_the_kernels(installed, tmp_path):
-    done = installed("run", "--only", "builder", cwd=tmp_path, harness=False, fails=True)
-    assert "culturemeter_harness" in done.stderr
+    done = installed("run", "--only", "builder", cwd=tmp_path, with_the_harness="none", fails=True)
+    assert "culturemeter_harness, which is not installed" in done.stderr
 
 
 def test_every_result_comes_in_both_formats(default_run):
@@ -109,8 +115,6 @@ def test_the_report_shows_every_result_and_needs_nothing_from_elsewhere(default_
             assert not anchor or f' id="{anchor}"' in pages[target], (path.name, anchor)
             linked.add(target)
     assert {default_run / name for name in files(default_run, "csv", "tex", "png", "pdf", "html")} <= linked
-    gallery = (default_run / "README.md").read_text("utf-8")
-    assert all(str(name) in gallery for name in files(default_run, "csv", "png"))
 
 
 @pytest.mark.parametrize("width", [1300, 390])
