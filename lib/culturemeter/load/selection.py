@@ -404,9 +404,9 @@ class Selection:
         Examples
         --------
         >>> import culturemeter as cm
-        >>> study = cm.Study("mine", models="granite-3.3-2b-instruct", languages="en,hi")
-        >>> study.selection.runs()["protocol"].unique().tolist()
-        ['likelihood']
+        >>> study = cm.Study("mine", models="SmolLM2-1.7B-Instruct", languages="en,hi")
+        >>> study.selection.runs()[["protocol", "entities"]].to_numpy().tolist()
+        [['likelihood', 288]]
         """
         runs = list_runs(self.folders, self.source)
         return runs[runs["model"].isin(self._models())]
