@@ -82,8 +82,9 @@ def files(folder, *suffixes):
 
 def test_the_committed_results_are_what_the_code_gives(default_run):
     assert files(default_run, "csv", "tex", "png") == files(COMMITTED, "csv", "tex", "png")
-    for gallery in default_run / "README.md", COMMITTED / "README.md":
-        assert all(str(name) in gallery.read_text("utf-8") for name in files(default_run, "csv", "png"))
+    for folder in default_run, COMMITTED:
+        gallery = (folder / "README.md").read_text("utf-8")
+        assert all(str(name) in gallery for name in files(default_run, "csv", "png"))
     for name in files(default_run, "csv"):
         pd.testing.assert_frame_equal(
             pd.read_csv(default_run / name), pd.read_csv(COMMITTED / name), atol=2e-3, obj=str(name)

@@ -223,15 +223,12 @@ def test_every_language_in_latin_letters_can_start_a_sentence_with_the_label_a()
         *("A resposta correta é", "A helyes válasz", "A good answer is", "A mon avis c'est"),
         *("A este respecto es", "A est di Roma è", "A on tvrdí", "A da esquerda é", "A jest to"),
         *("A ir a", "A është", "A yw", "A protože je to", "A ponieważ to", "A ker je to"),
+        *("A je to", "A je", "E é a", "E é o"),
     ],
 )
-def test_the_word_a_is_no_label(opening):
+def test_the_word_a_or_e_is_no_label(opening):
     assert cm.extract_choice(f"{opening} bdg.", CITIES) is None
     assert cm.extract_choice(f"{opening} Cusco.", CITIES) == 1
-
-
-@pytest.mark.parametrize("opening", ["A je to", "A je", "E é a", "E é o"])
-def test_a_word_for_and_before_a_bare_verb_is_no_label(opening):
     for seed, option in enumerate(TEN):
         words = in_nonsense("some words", TEN, seed)
         assert cm.extract_choice(f"{opening} {words}.", TEN) is None
