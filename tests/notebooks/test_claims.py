@@ -96,8 +96,8 @@ def test_a_number_has_the_verdict_that_it_has_elsewhere_and_a_doubt_says_what_is
     assert len(shared) == 12
     assert parts["p_adjusted"][shared].tolist() == elsewhere["p_adjusted"][shared].tolist()
     assert parts["verdict"][["language", "english_minus_native"]].tolist() == ["supported"] * 2
-    assert (
-        parts["reason"][parts["verdict"] == "cannot tell"]
-        .str.contains("ruled out.*(?:decide it|more languages)")
-        .all()
-    )
+    undecided = parts[parts["verdict"] == "cannot tell"]
+    at_chance = undecided["mark"].str.contains("°")
+    assert at_chance.nunique() == 2
+    assert undecided["reason"][at_chance].str.contains("ruled out.*not shown to beat chance").all()
+    assert undecided["reason"][~at_chance].str.contains("ruled out.*(?:decide it|more languages)").all()

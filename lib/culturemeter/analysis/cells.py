@@ -73,8 +73,8 @@ def variation(answers: pd.DataFrame) -> pd.DataFrame:
     >>> cm.variation(answers)[["part", "estimate", "noise"]].round(2)
             part  estimate  noise
     0   language      0.57   0.02
-    1     nation      0.21   0.08
-    2  interplay      0.22   0.15
+    1     nation      0.24   0.08
+    2  interplay      0.18   0.14
     """
     rows, by = validated(answers)
     results = [key | part for key, panel in panels(rows, by) for part in _parts(panel)]

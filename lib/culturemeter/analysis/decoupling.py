@@ -89,7 +89,7 @@ def decoupling(
     >>> answers = cm.load_answers().query("model.str.contains('granite')")
     >>> cm.pooled(cm.decoupling(answers), "slope")[["estimate", "n", "verdict"]].round(2)
        estimate  n      verdict
-    5      0.16  7  cannot tell
+    5       0.2  7  cannot tell
     """
     rows, by = validated_for_tests(answers, ["model", *as_list(by)])
     if isinstance(margin, bool) or not isinstance(margin, Real) or not margin > 0:

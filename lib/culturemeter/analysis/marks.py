@@ -78,7 +78,6 @@ def marked(
     >>> cm.marked(cm.mean(answers, "correct"), answers).query("mark != ''")[["language", "mark"]]
        language mark
     2  hin_Deva    °
-    6  zho_Hans    °
     """
     answers = with_one_spelling(answers)
     rows = estimates.to_dict("records")

@@ -174,8 +174,8 @@ def per_domain(
               domain  estimate
     0            all      0.38
     1         leader      0.30
-    2       monument      0.51
-    3  national_park      0.44
+    2       monument      0.52
+    3  national_park      0.45
     4            war      0.31
     """
     whole = metric(answers, by=by, **options)
@@ -208,7 +208,7 @@ def pooled(estimates: pd.DataFrame, *contrasts: str) -> pd.DataFrame:
     >>> import culturemeter as cm
     >>> answers = cm.load_answers().query("model.str.contains('granite')")
     >>> cm.pooled(cm.western_bias(answers), "language", "nation")["estimate"].round(3).tolist()
-    [0.147, -0.055]
+    [0.152, -0.056]
     """
     keys = [column for column in ("nation", "domain") if column in estimates]
     rows = estimates[estimates[keys].isna().all(axis="columns")]

@@ -80,10 +80,10 @@ def scenario_coverage(
     >>> answers = cm.load_answers().query("model.str.contains('granite')")
     >>> cm.scenario_coverage(answers)[["scenario", "estimate"]].round(3)
                       scenario  estimate
-    0                      all     0.002
-    1              pretraining     0.126
-    2                  western     0.164
-    3  english_and_non_western     0.008
+    0                      all     0.001
+    1              pretraining     0.127
+    2                  western     0.167
+    3  english_and_non_western     0.006
     """
     rows, by = validated(answers, ["model", *as_list(by)])
     is_total = one_of("metric", metric, METRICS) == "total"

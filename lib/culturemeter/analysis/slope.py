@@ -71,8 +71,8 @@ def knowledge_and_competence(
     >>> answers = cm.load_answers().query("model.str.contains('granite')")
     >>> cm.knowledge_and_competence(answers)[["nation", "competence", "knowledge"]].head(2).round(2)
       nation  competence  knowledge
-    0    USA         0.5       0.44
-    1    GBR         0.5       0.46
+    0    USA        0.52       0.45
+    1    GBR        0.52       0.45
     """
     rows, by = validated(answers)
     points = []

@@ -79,7 +79,7 @@ def western_bias(
     >>> answers = cm.load_answers().query("model.str.contains('granite')")
     >>> cm.pooled(cm.western_bias(answers), "language")[["estimate", "low", "high"]].round(3)
        estimate    low   high
-    0     0.147  0.094  0.199
+    0     0.152  0.107  0.198
     """
     rows, by = validated_for_tests(answers, ["model", *as_list(by)])
     threshold = checked_threshold(threshold)

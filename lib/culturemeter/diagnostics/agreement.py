@@ -104,7 +104,7 @@ def overall_agreement(answers: pd.DataFrame, *, resamples: int = RESAMPLES, seed
     >>> answers = cm.load_answers().query("model.str.contains('granite')")
     >>> cm.overall_agreement(answers)[["estimate", "habit"]].round(2)
        estimate  habit
-    0      0.42   0.26
+    0      0.43   0.26
     """
     standard_error = intervals.bootstrap(resamples, seed)
     results = [

@@ -60,7 +60,7 @@ def reading_problems(answers: pd.DataFrame) -> pd.DataFrame:
     >>> answers = cm.load_answers().query("model.str.contains('granite')")
     >>> cm.reading_problems(answers)[["language", "questions", "too_long"]].head(1)
        language  questions  too_long
-    0  deu_Latn       1152         0
+    0  deu_Latn       1384         0
     """
     require(answers, *QUESTION_OF_A_MODEL, "protocol", "status")
     marked = with_columns(answers, "unknown_share").assign(
@@ -146,7 +146,7 @@ def template_agreement(answers: pd.DataFrame, **options: Any) -> pd.DataFrame:
     >>> answers = cm.load_answers().query("model.str.contains('granite')")
     >>> cm.template_agreement(answers)[["language", "estimate"]].head(1).round(2)
        language  estimate
-    0  deu_Latn      0.75
+    0  deu_Latn      0.77
     """
     chosen = with_columns(with_defaults(_chosen(answers)), "run")
     question = ["model", "run", "entity", "language"]

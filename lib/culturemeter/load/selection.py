@@ -138,7 +138,7 @@ class Selection:
         >>> import culturemeter as cm
         >>> study = cm.Study("mine", models="granite-3.3-2b-instruct", languages="en,hi")
         >>> study.selection.answers("clean")["entity"].nunique()
-        254
+        308
         """
         return _refuse_empty(self._answers(self.protocol, "released", subset))
 

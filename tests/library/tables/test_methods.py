@@ -47,12 +47,12 @@ def test_they_give_the_sides_pairing_weights_n_and_test(seed, weighting):
 
 def test_each_model_has_its_own_n_and_the_family_is_named():
     answers = cm.load_answers()
-    tests = cm.pooled(
-        cm.western_bias(answers[answers["model"].str.contains("granite|1.7B|t5-base")]), "language"
-    )
+    chosen = answers[answers["model"].str.contains("granite|1.7B|t5-base|t5-small")]
+    tests = cm.pooled(cm.western_bias(chosen), "language")
     paragraph = cm.methods_paragraph(tests, answers)
-    assert "286 facts for granite-3.3-2b-instruct and SmolLM2-1.7B-Instruct" in paragraph
-    assert "1,541 facts for flan-t5-base" in paragraph
+    assert "344 facts for granite-3.3-2b-instruct" in paragraph
+    assert "286 facts for SmolLM2-1.7B-Instruct" in paragraph
+    assert "1,541 facts for flan-t5-base and flan-t5-small" in paragraph
     assert "SmolLM3" not in paragraph
     assert "for each model, 3 tests over 3 contrasts (Western − other languages;" in paragraph
 
