@@ -31,7 +31,7 @@ def validated(
         rows = alike_in_every_language(rows, by)
     if "checked" in rows:
         has_checks = rows["checked"].notna().groupby(rows["model"], observed=True).transform("any")
-        note = with_columns(rows, "_note")["_note"].fillna("")
+        note = with_columns(rows, "_note")["_note"].astype(object).fillna("")
         rows["_note"] = note.mask(has_checks, (note + "; not corrected for the grader").str.lstrip("; "))
     return averaged(rows, by), by
 

@@ -79,7 +79,7 @@ def for_plotting(data: pd.DataFrame, value: str, **roles: Role) -> pd.DataFrame:
     frame = frame.reindex(columns=_OF_THE_ESTIMATE).astype(float)
     frame = frame.assign(
         value=shown[value].astype(float),
-        mark=shown["mark"].fillna("") if "mark" in shown else "",
+        mark=shown["mark"].astype(object).fillna("") if "mark" in shown else "",
         source=shown["source"].astype(object) if "source" in shown else "",
         decimals=labels.decimals(data, value),
         **{name: _categories(data, shown, role) for name, role in roles.items()},

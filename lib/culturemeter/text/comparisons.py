@@ -122,7 +122,8 @@ def families_of(tests: pd.DataFrame) -> Iterator[str]:
     tests = (
         tests.reindex(columns=_COLUMNS)
         .dropna(subset="family_size", ignore_index=True)
-        .fillna({"adjusted_over": ""})
+        .astype({"adjusted_within": object, "adjusted_over": object})
+        .fillna({"adjusted_within": "", "adjusted_over": ""})
     )
     said: set[str] = set()
 
@@ -132,7 +133,7 @@ def families_of(tests: pd.DataFrame) -> Iterator[str]:
         return words
 
     is_alone = tests["family_size"] == 1
-    for within, alike in tests[~is_alone].groupby(tests["adjusted_within"].fillna("")):
+    for within, alike in tests[~is_alone].groupby("adjusted_within"):
         families = [
             f"{size_range(rows['family_size'])} tests"
             + re.sub(r" \(.*\)", named_once, f" over {over}" * bool(over))

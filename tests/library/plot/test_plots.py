@@ -217,3 +217,8 @@ def test_a_figure_is_the_same_twice_and_leaves_the_users_style_alone():
     before = mpl.rcParams["font.size"]
     assert render(cm.plot.forest(SMALL, y="language")) == render(cm.plot.forest(SMALL, y="language"))
     assert mpl.rcParams["font.size"] == before
+
+
+def test_a_mark_column_that_was_read_as_missing_numbers_draws_as_no_mark():
+    blank, missing = (cm.plot.forest(SMALL.assign(mark=mark), y="language") for mark in ("", np.nan))
+    assert texts(missing.findobj(mpl.text.Text)) == texts(blank.findobj(mpl.text.Text))

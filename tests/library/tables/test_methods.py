@@ -1,5 +1,6 @@
 """The caption and the methods paragraph, held against the rows that they describe."""
 
+import io
 from dataclasses import replace
 
 import numpy as np
@@ -71,3 +72,13 @@ def test_a_slope_names_the_own_languages_of_whichever_table_it_used():
         (answers.drop(columns="benchmark"), "India: English, Hindi;"),
     ):
         assert india in cm.methods_paragraph(cm.pooled(cm.decoupling(rows), "slope"))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_estimates_read_back_from_csv_give_the_same_texts(seed):
+    """A text column that is blank throughout, such as `note`, comes back as numbers."""
+    design = replace(Design.drawn(seed, 60, 3).well_filled(), holes="none")
+    rows = design.answers(np.random.default_rng(seed)).assign(model="my-model")
+    tests = cm.gap(rows, "language", design.languages)
+    saved = pd.read_csv(io.StringIO(tests.to_csv(index=False)))
+    assert texts(saved, rows) == texts(tests, rows)
